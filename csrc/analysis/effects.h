@@ -1,0 +1,30 @@
+/* What one instruction does and costs: the opcode table, refined by operands, decorations and callees. */
+#pragma once
+
+#include "ir/ir.h"
+
+uint32_t refine_effects(Module *m, const Inst *inst);
+
+/* `Effect` bits. A load of memory that nothing can write lacks EFFECT_READS; one that cannot be out of range, and a
+ * division by a harmless constant, lack EFFECT_UNSAFE; a volatile access has EFFECT_OBSERVED and EFFECT_VARIES. */
+static inline uint32_t inst_effects(Module *m, const Inst *inst) {
+  return op_info(inst_op(inst))->effects || inst->flags & INST_OPAQUE ? refine_effects(m, inst) : 0;
+}
+
+/* Whether it may go if its result is unused. */
+static inline bool is_removable(Module *m, const Inst *inst) { return !(inst_effects(m, inst) & EFFECTS_LASTING); }
+
+/* The one cost model, in rough issue slots. */
+uint32_t inst_cost(Module *m, const Inst *inst);
+/* The most that one choice may add to a path that did not need the work. */
+enum { SPECULATION_BUDGET = 6 };
+/* Whether it is harmless, and cheap enough, to run where it would not have run. */
+bool can_speculate(Module *m, const Inst *inst);
+
+/* What calling a function does, its own locals aside. */
+typedef struct Summary {
+  uint64_t as_of;
+  uint32_t effects;
+} Summary;
+/* Works out every function's summary. Until then, and for a function made since, a call has every effect. */
+void summarize_functions(Module *m);

@@ -1,0 +1,29 @@
+/* The one alias analysis: where a pointer points, and whether two accesses can meet. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* What `pointer` is derived from by access chains and copies: a variable, a parameter, or some other instruction. */
+Inst *pointer_root(Inst *pointer);
+/* Whether nothing can change that memory while the invocation runs. */
+bool is_read_only(Module *m, Inst *pointer);
+/* Whether every index on the way from a variable is a constant within a length that is known now. */
+bool is_in_bounds(Inst *pointer);
+
+/* The MemoryAccess mask of a load, store or copy; 0 for none. */
+uint32_t access_mask(const Inst *access);
+/* Whether a load, store or copy may be forwarded, merged, split or dropped: it is not volatile or coherent, by operand
+ * or decoration, and makes nothing available or visible. */
+bool is_plain_access(Module *m, const Inst *access);
+
+typedef enum Alias { ALIAS_NEVER, ALIAS_MAYBE, ALIAS_SAME } Alias;
+
+/* Whether pointers derived from these two roots can overlap at all. */
+bool roots_may_alias(Module *m, Inst *a, Inst *b);
+/* Whether what two pointers point at overlaps, given that equal ids hold equal values; so not across iterations. */
+Alias pointer_alias(Module *m, Inst *a, Inst *b);
+/* Whether other invocations or shaders can reach it, so that barriers and atomics bear on it. */
+bool is_shared_memory(Module *m, Inst *pointer);
+/* Whether `inst`, a call or anything else, may change or may observe what `pointer` points at. */
+bool may_write(Module *m, const Inst *inst, Inst *pointer);
+bool may_read(Module *m, const Inst *inst, Inst *pointer);

@@ -1,0 +1,4 @@
+/* Passes that restate a module in other features. */
+#pragma once
+
+#include "passes/pass.h"

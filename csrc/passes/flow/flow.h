@@ -1,0 +1,4 @@
+/* Passes over branches, blocks and calls. */
+#pragma once
+
+#include "passes/pass.h"

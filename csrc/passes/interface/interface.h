@@ -1,0 +1,4 @@
+/* Passes over inputs, outputs and descriptors. */
+#pragma once
+
+#include "passes/pass.h"

@@ -1,0 +1,4 @@
+/* Passes over the lanes of vectors. */
+#pragma once
+
+#include "passes/pass.h"

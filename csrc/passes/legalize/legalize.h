@@ -1,0 +1,4 @@
+/* Passes that repair what front ends emit and drivers refuse. */
+#pragma once
+
+#include "passes/pass.h"

@@ -1,0 +1,4 @@
+/* Passes over loops. */
+#pragma once
+
+#include "passes/pass.h"

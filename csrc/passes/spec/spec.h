@@ -1,0 +1,4 @@
+/* Passes over specialization constants. */
+#pragma once
+
+#include "passes/pass.h"
