@@ -87,7 +87,11 @@ local rows = {
     cost = 16,
     "ImageRead ImageSparseRead *AttachmentReadEXT TensorReadARM CooperativeVectorLoadNV CooperativeVectorMatrixMul*NV",
   },
-  { effects = "UNSAFE READS CONVERGENT", cost = 16, "CooperativeMatrixLoadKHR CooperativeMatrixLoadNV Subgroup*BlockReadINTEL" },
+  {
+    effects = "UNSAFE READS CONVERGENT",
+    cost = 16,
+    "CooperativeMatrixLoadKHR CooperativeMatrixLoadNV Subgroup*BlockReadINTEL",
+  },
   {
     effects = "UNSAFE WRITES",
     cost = 4,
@@ -104,10 +108,18 @@ local rows = {
   },
   { effects = "UNSAFE READS WRITES ORDERS VARIES", cost = 16, "Atomic* MemoryBarrier" },
   { effects = "UNSAFE READS WRITES ORDERS CONVERGENT", cost = 16, "ControlBarrier" },
-  { effects = "UNSAFE OBSERVED", cost = 1, "AssumeTrueKHR OpenCL.prefetch DebugPrintf.* DebugBreak.* GraphSetOutputARM" },
+  {
+    effects = "UNSAFE OBSERVED",
+    cost = 1,
+    "AssumeTrueKHR OpenCL.prefetch DebugPrintf.* DebugBreak.* GraphSetOutputARM",
+  },
   { effects = "UNSAFE READS OBSERVED", cost = 16, "OpenCL.printf" },
   { effects = "BOUND OBSERVED", cost = 1, "Branch* Switch Return* Unreachable GraphEndARM" },
-  { effects = "BOUND OBSERVED", cost = 0, "LoopMerge SelectionMerge LoopControlINTEL ClspvReflection.* VkspReflection.*" },
+  {
+    effects = "BOUND OBSERVED",
+    cost = 0,
+    "LoopMerge SelectionMerge LoopControlINTEL ClspvReflection.* VkspReflection.*",
+  },
   { effects = "BOUND", cost = 0, "ShaderDebug.* OpenCLDebug.* DebugInfo.*" },
 }
 
