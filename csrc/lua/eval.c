@@ -1,0 +1,3 @@
+#include "lua/binding.h"
+
+const Binding eval_binding = {0};

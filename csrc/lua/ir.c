@@ -1,0 +1,3 @@
+#include "lua/binding.h"
+
+const Binding ir_binding = {0};
