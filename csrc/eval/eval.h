@@ -52,6 +52,7 @@ typedef enum Outcome {
 
 /* Computes `op` into `result`, whose shape the caller has set and which is none of `args`. An opcode that returns a
  * struct fills result[0] and result[1], each with its shape set. A literal operand is passed as a 32-bit integer.
+ * GLSL.Modf and the like are taken without their pointer, and what they would store is result[1].
  * `modes` may be NULL. A NaN that arithmetic makes is always the same one, so compare with lanes_equal. */
 Outcome evaluate(Opcode op, const Value *args, uint32_t count, const Modes *modes, Value *result);
 /* Whether `evaluate` knows the opcode, and whether that returns a struct of two members. */
