@@ -21,10 +21,6 @@ enum { SPECULATION_BUDGET = 6 };
 /* Whether it is harmless, and cheap enough, to run where it would not have run. */
 bool can_speculate(Module *m, const Inst *inst);
 
-/* What calling a function does, its own locals aside. */
-typedef struct Summary {
-  uint64_t as_of;
-  uint32_t effects;
-} Summary;
-/* Works out every function's summary. Until then, and for a function made since, a call has every effect. */
-void summarize_functions(Module *m);
+/* What calling `fn` does, its own locals aside. It is worked out once a pass; a function made since has every effect.
+ */
+uint32_t function_effects(Module *m, const Function *fn);

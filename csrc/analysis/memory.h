@@ -12,9 +12,30 @@ bool is_in_bounds(Inst *pointer);
 
 /* The MemoryAccess mask of a load, store or copy; 0 for none. */
 uint32_t access_mask(const Inst *access);
-/* Whether a load, store or copy may be forwarded, merged, split or dropped: it is not volatile or coherent, by operand
- * or decoration, and makes nothing available or visible. */
-bool is_plain_access(Module *m, const Inst *access);
+
+/* By operand or decoration. A coherent access is also one that makes something available or visible. */
+typedef enum AccessKind { ACCESS_PLAIN, ACCESS_COHERENT, ACCESS_VOLATILE } AccessKind;
+
+AccessKind access_kind(Module *m, const Inst *access);
+/* Whether a load, store or copy may be forwarded, merged, split or dropped. */
+static inline bool is_plain_access(Module *m, const Inst *access) { return access_kind(m, access) == ACCESS_PLAIN; }
+
+/* Storage classes that can overlap share a space; SPACE_ANY overlaps all that can be written. */
+typedef enum MemorySpace {
+  SPACE_FUNCTION,
+  SPACE_PRIVATE,
+  SPACE_OUTPUT,
+  SPACE_WORKGROUP,
+  SPACE_BUFFER,
+  SPACE_CONSTANT,
+  SPACE_OTHER,
+  SPACE_ANY,
+  SPACE_COUNT
+} MemorySpace;
+
+MemorySpace pointer_space(Inst *pointer);
+/* Whether `root` is a variable, or a restricted parameter, that overlaps no other such root. */
+bool is_distinct_root(Module *m, Inst *root);
 
 typedef enum Alias { ALIAS_NEVER, ALIAS_MAYBE, ALIAS_SAME } Alias;
 

@@ -54,8 +54,8 @@ void remove_terminator(Module *m, Block *block);
 
 /* Moves `at`, which is no phi or variable, and what follows it into a new block, and returns that. The old block keeps
  * its label and its roles, and ends in a branch to the new one. An OpLoopMerge stays behind, and an OpSelectionMerge
- * goes along. A loop that was its own continue target continues at the new block if `at` is where its exit is decided;
- * see the definition. An OpSampledImage that is used across the cut is copied. */
+ * goes along. A loop of one block first gets a continue target of its own, which holds just the terminator. An
+ * OpSampledImage that is used across the cut is copied. To cut one block often, go from its end. */
 Block *split_block(Module *m, Inst *at);
 /* A new block on the edges from `from` to `to`. */
 Block *split_edge(Module *m, Block *from, Block *to);

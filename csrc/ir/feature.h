@@ -13,6 +13,10 @@ void add_extension(Module *m, const char *name);
 void remove_capability(Module *m, uint32_t capability);
 void remove_extension(Module *m, const char *name);
 
+/* Brings what is derived from the capabilities up to date; edit.c calls these. */
+void capability_added(Module *m, uint32_t capability);
+void capabilities_changed(Module *m);
+
 /* The first import of `set`, or NULL. */
 Inst *find_import(const Module *m, InstSet set);
 /* The same, added with its extension if there is none. The writer calls it, so passes need not. */

@@ -53,13 +53,20 @@ struct Module {
   bool stale_interfaces; /* A function may now use a global variable that its entry points do not list. */
 
   uint64_t edits; /* Counts every change, so no pass need report progress. Make no edit that undoes itself. */
-  uint64_t last_global_edit; /* Its value when something outside the functions was last changed or removed. */
+  uint64_t last_global_edit; /* Its value when something outside the functions was last added, changed or removed. */
   uint64_t verified;         /* Its value when the module was last known to be valid. */
   uint32_t node_count;       /* Above every index. */
   VEC(Position) positions;
   VEC(const char *) warnings; /* For the caller to show and clear. */
 
-  /* Private to the IR. */
+  uint32_t declaration_epoch; /* Advances when a type or global variable, or a decoration of one, changes. */
+  uint32_t pass_epoch;        /* Advances around each pass. */
+
+  /* Private to the IR and its analyses. */
+  struct RuleState *rule_state;   /* See rules/state.h. */
+  struct FloatFacts *float_facts; /* See analysis/floats.h. */
+  uint32_t summary_epoch, variable_epoch;
+  uint64_t capabilities[8]; /* Declared or implied, by place in the grammar. */
   Table interned;
   InstVec to_intern;
   bool interning;

@@ -67,6 +67,8 @@ typedef struct Extras {
    * about code, variables and functions; entry points' interface lists; and for a label, the phis of its successors. */
   Operand *mentions;
   Inst *import; /* Set if an extended instruction was read with a twin of its set's first import. */
+  /* What was worked out for a type or global variable; it holds while the epoch is Module.declaration_epoch. */
+  uint32_t facts, facts_epoch;
 } Extras;
 
 struct Inst {
@@ -174,17 +176,23 @@ static inline Inst *skip_debug(Inst *inst) {
   return inst;
 }
 
-/* Each loop may remove or move the node that it stands on, but not the next one. */
+/* A removed node still points at what followed it. */
+static inline Inst *skip_removed(Inst *inst) {
+  while (inst && inst_removed(inst)) inst = inst->next;
+  return inst;
+}
+
+/* Each loop may remove any node, and move the one that it stands on. What is put directly after that is not visited. */
 #define for_each_node(Type, node, first)                                                                               \
   for (Type *node = (Type *)(first), *node##_next; node && (node##_next = (Type *)((Inst *)node)->next, 1);            \
-       node = node##_next)
+       node = (Type *)skip_removed((Inst *)node##_next))
 #define for_each_inst(inst, block) for_each_node(Inst, inst, (block)->body.first)
 #define for_each_block(block, fn) for_each_node(Block, block, (fn)->blocks.first)
 #define for_each_parameter(parameter, fn) for_each_node(Inst, parameter, (fn)->parameters.first)
 #define for_each_note(note, inst) for_each_node(Inst, note, first_note(inst))
 #define for_each_phi(phi, block)                                                                                       \
   for (Inst *phi = (block)->body.first, *phi##_next; phi && phi->op == OpPhi && (phi##_next = phi->next, 1);           \
-       phi = phi##_next)
+       phi = skip_removed(phi##_next))
 
 /* Each loop may redirect the operand that it stands on. Removing its user is safe only if that has no second use. */
 #define for_each_link(use, first)                                                                                      \

@@ -53,6 +53,23 @@ Inst *variable_content(const Inst *variable);
 Inst *variable_initializer(const Inst *variable);
 static inline uint32_t variable_storage(const Inst *variable) { return inst_word(variable, 0); }
 
+/* What a type is or holds at any depth. Pointers are not followed. */
+typedef enum TypeContents {
+  HOLDS_OPAQUE = 1 << 0, /* An image, sampler or other handle, or something that we do not know. */
+  HOLDS_LOGICAL_POINTER = 1 << 1,
+  HOLDS_PHYSICAL_POINTER = 1 << 2,
+  HOLDS_RUNTIME_ARRAY = 1 << 3,
+  HOLDS_LAYOUT = 1 << 4, /* Offsets, strides or a block. */
+  HOLDS_INT8 = 1 << 5,
+  HOLDS_INT16 = 1 << 6,
+  HOLDS_FLOAT16 = 1 << 7,
+  HOLDS_VOLATILE = 1 << 8,
+  HOLDS_COHERENT = 1 << 9,
+  HOLDS_COOPERATIVE = 1 << 10, /* A cooperative matrix or vector. */
+} TypeContents;
+
+uint32_t type_contents(Module *m, Inst *type);
+
 typedef enum TypeRole { ROLE_PHI, ROLE_SELECT, ROLE_LOCAL, ROLE_CONSTANT, ROLE_UNDEF } TypeRole;
 
 /* Whether an optimization may make a phi, an OpSelect (with a condition of the right shape), a Function variable, a

@@ -22,8 +22,10 @@ bool run_pass(Module *m, const Pass *pass, PassCall *call) {
   uint64_t before = m->edits;
   call->work = pass->work & ~m->options.without;
   if (pass->work && !call->work) return false;
+  m->pass_epoch++;
   if (pass->on_module) pass->on_module(m, call);
   else run_on_functions(m, pass, call);
+  m->pass_epoch++;
   module_recycle(m);
   return m->edits != before;
 }
