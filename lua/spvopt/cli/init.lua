@@ -1,0 +1,223 @@
+-- The command: reads its words, loads the scripts, and takes each input through them.
+local core = require "spvopt.core"
+local steps = require "spvopt.steps"
+
+local M = {}
+
+---What a command line asks for.
+---@class spvopt.Command
+---@field words string[] With -Oconfig files spelt out.
+---@field steps string[] The scripts and the flags that make steps, in order.
+---@field inputs string[]
+---@field params table<string, string>
+---@field files string[] The scripts and other files that were read.
+---@field output? string
+---@field jobs? integer
+---@field action? string What to do in place of optimizing: a function of spvopt.cli.actions.
+---@field watch? boolean Something is to be shown of each step.
+---@field [string] any
+
+-- The command's own flags. Those that a step may hold too are in spvopt.options.
+local SWITCHES = { ["-S"] = "text", ["--raw-id"] = "raw_ids", ["--check"] = "check" }
+local WATCHERS = { ["--print-all"] = "print_all", ["--print-changed"] = "print_changed", ["--time-report"] = "times" }
+local FILES = { ["--report"] = "report", ["--depfile"] = "depfile", ["-Oconfig"] = "config" }
+local ACTIONS = { ["-h"] = "help", ["--help"] = "help", ["--version"] = "version", ["--list-passes"] = "list_passes" }
+ACTIONS["--check-rules"] = "check_rules"
+local NEXT_WORD = { ["-o"] = "a file name", ["-j"] = "a number", ["-D"] = "name=value" }
+
+local function fail(format, ...) error(format:format(...), 0) end
+
+---@return table<string, any>
+function M.own_flags()
+  local all = {}
+  for _, group in ipairs { SWITCHES, WATCHERS, FILES, ACTIONS, NEXT_WORD } do
+    for flag in pairs(group) do
+      all[flag] = true
+    end
+  end
+  return all
+end
+
+local function set_value(command, flag, value)
+  if not value or value == "" then fail("%s needs %s after it", flag, NEXT_WORD[flag]) end
+  if flag == "-o" then
+    if command.output then fail "-o is given twice" end
+    command.output = value
+  elseif flag == "-j" then
+    command.jobs = value:find "^[1-9]%d?%d?%d?$" and tonumber(value) or fail("-j wants 1 to 9999, not '%s'", value)
+  else
+    local name, text = value:match "^([^=]+)=(.*)$"
+    command.params[name or fail("-D wants name=value, not '%s'", value)] = text
+  end
+end
+
+local function takes_next_word(word)
+  local row = word:find "^%-%-" and steps.row(word:sub(3))
+  if row then return row.form and require("spvopt.forms").takes_next_word(row) end
+  return word == "--loop-peeling-threshold"
+end
+
+---@param words string[]
+---@return spvopt.Command
+function M.parse(words)
+  local command = { words = words, steps = {}, inputs = {}, params = {}, files = {} }
+  local at = 1
+  while words[at] and command.action ~= "help" and command.action ~= "version" do
+    local word = words[at]
+    local flag, text = word:match "^(%-[^=]*)=(.*)$"
+    flag = flag or word
+    if word == "-" or word:byte() ~= 45 then
+      table.insert(word:find "%.[lL][uU][aA]$" and command.steps or command.inputs, word)
+    elseif NEXT_WORD[word] then
+      at = at + 1
+      set_value(command, word, words[at])
+    elseif word:find "^%-[Dj]." then
+      set_value(command, word:sub(1, 2), word:sub(3))
+    elseif FILES[flag] then
+      if not text or text == "" then fail("%s needs a file name: %s=FILE", flag, flag) end
+      command[FILES[flag]], command.watch = text, command.watch or flag == "--report"
+      if flag == "-Oconfig" then require("spvopt.cli.config").expand(command, at, text) end
+    elseif SWITCHES[flag] or WATCHERS[flag] or ACTIONS[flag] then
+      if text then fail("%s takes no argument", flag) end
+      command[SWITCHES[flag] or WATCHERS[flag] or "action"] = ACTIONS[flag] or true
+      command.watch = command.watch or WATCHERS[flag] ~= nil
+    else
+      table.insert(command.steps, word)
+      if takes_next_word(word) then
+        at = at + 1
+        command.steps[#command.steps + 1] = words[at]
+      end
+    end
+    at = at + 1
+  end
+  return command
+end
+
+---Runs a script, which can then `require` what lies beside it.
+---@param command spvopt.Command
+---@param path string
+---@return any # What it returns.
+function M.run_script(command, path)
+  local chunk, problem = loadfile(path, "t")
+  if not chunk then fail("%s", require("spvopt.cli.config").explain_script(path, problem)) end
+  local folder = path:match "^(.*/)" or "./"
+  table.insert(package.searchers, 3, function(name)
+    local base = folder .. name:gsub("%.", "/")
+    local found = core.stat(base .. ".lua") and base .. ".lua" or core.stat(base .. "/init.lua") and base .. "/init.lua"
+    if not found then return ("no file '%s.lua'"):format(base) end
+    return assert(loadfile(found, "t")), found
+  end)
+  command.files[#command.files + 1] = path
+  return chunk(command.params)
+end
+
+---Loads the scripts and compiles all steps. A script's passes are flags for the words after it.
+---@param command spvopt.Command
+---@return spvopt.Plan
+function M.plan(command)
+  local plan, words, at = steps.compile {}, command.steps, 1
+  plan.flags = M.own_flags
+  if command.depfile then require("spvopt.cli.depfile").track(command.files) end
+  while words[at] do
+    local word = words[at]
+    if word:byte() == 45 then
+      at = steps.add_flag(plan, plan, words, at)
+    else
+      local registered = steps.registered
+      local step = M.run_script(command, word)
+      if step ~= nil then
+        local ok, problem = pcall(steps.add_step, plan, plan, step, 0)
+        if not ok then fail("%s: %s", word, problem) end
+      elseif steps.registered == registered and #command.inputs > 0 then
+        fail('%s returns no step; end it with something like: return { "-O" }', word)
+      end
+      at, command.scripted = at + 1, true
+    end
+  end
+  return plan
+end
+
+local function run_steps(command, plan, m, log)
+  local scope = {}
+  function scope.on_report(_, result)
+    local stream = command.output == "-" and io.stderr or io.stdout
+    stream:write(table.concat(result, ","), "\n")
+  end
+  local finish = command.watch and require("spvopt.report").watch(command, m, scope, log)
+  if command.check then
+    local _ <close> = steps.enter_plan(m, plan, scope)
+    local doubt = require("spvopt.check").run(m, plan)
+    if doubt then m:warn(doubt) end
+  else
+    steps.run_plan(m, plan, scope)
+  end
+  if finish then finish() end
+end
+
+local function transform(command, plan, m, log)
+  run_steps(command, plan, m, log)
+  core.require_valid(m)
+  return (command.text or command.raw_ids) and m:text { raw_ids = command.raw_ids }
+end
+
+---Takes one input to its output.
+---@param command spvopt.Command
+---@param plan spvopt.Plan
+---@param input string
+---@param output string
+---@param log fun(text: string) Takes what is meant for standard error.
+---@return integer bytes The size of the output.
+---@return spvopt.Module
+function M.process(command, plan, input, output, log)
+  local m = core.functions.load(input, plan.options)
+  local name = input == "-" and "standard input" or input
+  local ok, text = pcall(transform, command, plan, m, log)
+  for _, warning in
+    ipairs(select(2, pcall(m.warnings, m)) --[[@as string[] ]])
+  do
+    log(("warning: %s: %s\n"):format(name, warning))
+  end
+  if not ok then fail("%s: %s", name, tostring(text)) end
+  return text and core.write_file(output, text) or m:save(output), m
+end
+
+---Where an input goes when there is no -o.
+---@param command spvopt.Command
+---@param input string
+---@return string
+function M.default_output(command, input)
+  local stem = input:match "^(.+)%.spv$" or input:match "^(.+)%.spvasm$" or input
+  return stem .. ((command.text or command.raw_ids) and ".opt.spvasm" or ".opt.spv")
+end
+
+local function log(text) io.stderr:write(text) end
+
+---@param words string[]
+---@return boolean succeeded It may also raise.
+function M.main(words)
+  local command = M.parse(words)
+  if command.action or #words == 0 then return require("spvopt.cli.actions")[command.action or "usage"](command) end
+  local input, output = command.inputs[1], command.output
+  local kind, size = core.stat(input or "")
+  if
+    #command.inputs > 1
+    or kind == "folder"
+    or input and output and (output:find "/$" or core.stat(output) == "folder")
+  then
+    return require("spvopt.cli.batch").main(command)
+  end
+  local plan = M.plan(command)
+  if not input and command.scripted and not (output and #plan > 0) then
+    if #plan > 0 then log "warning: there is no input for the steps to run on\n" end
+    return true
+  end
+  input = input or "-"
+  if input == "-" and not output then fail "name an input file, or with standard input give -o" end
+  output = output or M.default_output(command, input)
+  local bytes = M.process(command, plan, input, output, log)
+  if command.depfile then require("spvopt.cli.depfile").write(command, { output }, { input }) end
+  if not command.output then log(("wrote %s: %d bytes, from %d\n"):format(output, bytes, size or 0)) end
+  return true
+end
+
+return M

@@ -1,0 +1,372 @@
+-- Steps: turning flags, functions, rule sets, lists, fixpoints and presets into nodes, and running those.
+local core = require "spvopt.core"
+
+core.mark_home()
+
+local M = {}
+local edits, set_options = core.methods.edits, core.methods.options
+
+---A row of the pass table.
+---@class spvopt.Row
+---@field name string
+---@field work integer Its jobs, as bits.
+---@field index? integer Its place in the core, unless it is written in Lua.
+---@field run? function
+---@field summary? string
+---@field form? string
+---@field usage? string
+---@field reports? boolean
+
+---A compiled step.
+---@class spvopt.Node
+---@field name string
+---@field run fun(node: spvopt.Node, m: spvopt.Module, scope: spvopt.Scope)
+---@field [any] any
+
+---A compiled step with the options that its flags set, which hold for all of it.
+---@class spvopt.Plan
+---@field [integer] spvopt.Node
+---@field options table<string, any>
+---@field without string[]
+---@field flags? fun(): table<string, any> More flags to suggest for a misspelt one.
+
+---What holds while a step runs. An inner scope inherits from the outer one.
+---@class spvopt.Scope
+---@field observer? spvopt.Observer
+---@field without? string[] What presets are to leave out.
+---@field skipped? table<string, boolean> The passes that the running preset leaves out.
+---@field work? integer Their jobs.
+---@field rule_names? string[] The built-in rules that this very scope turns off.
+---@field rules? any[] The rule sets that join the built-in rules.
+---@field step? string The script's step that is running.
+---@field on_report? fun(name: string, result: table) Takes what a pass reports when it runs as a flag.
+
+---Wraps each pass and function, and must call `run` once.
+---@alias spvopt.Observer fun(m: spvopt.Module, name: string, run: fun())
+
+local FIXPOINT_ROUNDS, MAX_DEPTH = 100, 100
+local NO_SCOPE, NO_VALUES = {}, {}
+
+---@type table<spvopt.Module, spvopt.Scope>
+local scopes = setmetatable({}, { __mode = "k" })
+
+---The rows that have been asked for or registered.
+---@type table<string, spvopt.Row>
+M.rows = {}
+
+M.preset_flags = { ["-O"] = "O", ["--O"] = "O", ["-Os"] = "Os", ["--Os"] = "Os", ["--legalize-hlsl"] = "legalize-hlsl" }
+M.preset_flags["--specialize"] = "specialize"
+
+---@param name string
+---@return spvopt.Row?
+function M.row(name)
+  M.rows[name] = M.rows[name] or core.pass_row(name)
+  return M.rows[name]
+end
+
+local function concat(a, b)
+  if not a or not b then return a or b end
+  return table.move(b, 1, #b, #a + 1, table.move(a, 1, #a, 1, {}))
+end
+
+-- Running.
+
+local function leave(scope)
+  local m, outer = scope.module, scope.outer
+  scopes[m] = outer ~= NO_SCOPE and outer or nil
+  core.leave_out(m, outer.work or 0)
+  -- A step may have closed the module.
+  if scope.restore then pcall(set_options, m, scope.restore) end
+  for _, name in ipairs(rawget(scope, "rule_names") or NO_VALUES) do
+    pcall(core.skip_rule, m, name, false)
+  end
+end
+
+local Scope = { __close = leave, __index = function(scope, key) return scope.outer[key] end }
+
+---Makes `scope` that of `m`, with these options, until it is closed.
+local function enter(m, scope, options)
+  scope.restore = options and next(options) and set_options(m, options) or false
+  for _, name in ipairs(scope.rule_names or NO_VALUES) do
+    core.skip_rule(m, name, true)
+  end
+  scope.module, scope.outer = m, scopes[m] or NO_SCOPE
+  scopes[m] = setmetatable(scope, Scope)
+  core.leave_out(m, scope.work or 0)
+  return scope
+end
+
+local function observed(m, scope, name, fn, ...)
+  if not scope.observer then return fn(...) end
+  local arguments, result = table.pack(...), nil
+  scope.observer(m, name, function() result = fn(table.unpack(arguments, 1, arguments.n)) end)
+  return result
+end
+
+local function call_script(m, name, fn, ...)
+  local scope <close> = enter(m, { step = name })
+  core.blame(m, name)
+  local result = fn(m, ...)
+  if m:options().validate_after_all then core.require_valid(m) end
+  if scope.outer.step then core.blame(m, scope.outer.step) end
+  return result
+end
+
+---@return boolean|table # Whether anything changed, or what the pass reports.
+local function run_row(m, scope, row, ...)
+  if scope.skipped and scope.skipped[row.name] then return false end
+  local values = row.form and require("spvopt.forms").encode(row, ...)
+  if row.index then
+    local result = observed(m, scope, row.name, core.run_pass, m, values, scope.rules, row.index)
+    return row.reports and require("spvopt.forms").decode(result) or result
+  end
+  core.require_valid(m)
+  local before, run = edits(m), row.run or require("spvopt.passes." .. row.name)
+  local result = observed(m, scope, row.name, call_script, m, row.name, run, ...)
+  if row.reports then return result end
+  return edits(m) ~= before
+end
+
+local function run_flag(node, m, scope)
+  local result = run_row(m, scope, node.row, table.unpack(node.values))
+  if node.row.reports and scope.on_report then scope.on_report(node.name, result) end
+end
+
+local function run_function(node, m, scope) observed(m, scope, node.name, call_script, m, node.name, node.fn) end
+
+local function run_list(node, m, scope)
+  for i = 1, #node do
+    node[i]:run(m, scope)
+  end
+end
+
+---Ends once every step in turn has found nothing to do, even if that is in the middle of a round.
+local function run_fixpoint(node, m, scope)
+  local quiet, rounds, editing = 0, node.rounds or node.limit or FIXPOINT_ROUNDS, {}
+  for round = 1, rounds do
+    for _, child in ipairs(node) do
+      local before = edits(m)
+      child:run(m, scope)
+      quiet = edits(m) == before and quiet + 1 or 0
+      if quiet == #node then return end
+      if quiet == 0 and round == rounds then editing[#editing + 1] = child.name end
+    end
+  end
+  if node.rounds or #editing == 0 then return end
+  core.fail(("the fixpoint did not settle in %d rounds; still editing: %s"):format(rounds, table.concat(editing, ", ")))
+end
+
+---The scope that leaves out these passes and built-in rules.
+local function leaving_out(names, outer)
+  local scope, rule_names = { skipped = {}, work = outer.work or 0 }, {}
+  for _, name in ipairs(names) do
+    local row = M.row(name) or M.row((name:gsub("^%-%-", ""):gsub("_", "-")))
+    if row then
+      scope.skipped[row.name], scope.work = true, scope.work | row.work
+    else
+      require("spvopt.catalog").check_rule_name(name)
+      if not (outer.skipped and outer.skipped[name]) then rule_names[#rule_names + 1] = name end
+      scope.skipped[name] = true
+    end
+  end
+  scope.rule_names = rule_names
+  return scope
+end
+
+---Raises unless each name is that of a pass or a built-in rule.
+---@param names string[]
+function M.check_without(names) leaving_out(names, NO_SCOPE) end
+
+---@type table<string, spvopt.Plan>
+local presets = {}
+
+local function run_preset(node, m, outer)
+  presets[node.preset] = presets[node.preset] or M.compile(require("spvopt.pipelines." .. node.preset))
+  local plan, without = presets[node.preset], concat(outer.without, node.without)
+  local inner = without and #without > 0 and leaving_out(without, outer) or {}
+  inner.without, inner.rules = without, concat(outer.rules, node.rules)
+  if node.preset == "Os" then plan.options.prefer_size = true end
+  local scope <close> = enter(m, inner, plan.options)
+  run_list(plan, m, scope)
+end
+
+---Puts a plan's options and `inner` in force until the result is closed.
+---@param m spvopt.Module
+---@param plan spvopt.Plan
+---@param inner spvopt.Scope
+---@return spvopt.Scope
+function M.enter_plan(m, plan, inner)
+  if #plan.without > 0 then
+    M.check_without(plan.without)
+    inner.without = concat((scopes[m] or NO_SCOPE).without, plan.without)
+  end
+  return enter(m, inner, plan.options)
+end
+
+---@param m spvopt.Module
+---@param plan spvopt.Plan
+---@param inner? spvopt.Scope
+---@return boolean changed
+function M.run_plan(m, plan, inner)
+  local before = edits(m)
+  local scope <close> = M.enter_plan(m, plan, inner or {})
+  run_list(plan, m, scope)
+  return edits(m) ~= before
+end
+
+---@param m spvopt.Module
+---@param step spvopt.Step
+---@param observer? spvopt.Observer It runs inside any that is already watching.
+---@return boolean changed
+function M.run(m, step, observer)
+  local outer = (scopes[m] or NO_SCOPE).observer
+  local both = observer
+  if observer and outer then
+    function both(_, name, run)
+      outer(m, name, function() observer(m, name, run) end)
+    end
+  end
+  return M.run_plan(m, M.compile(step), { observer = both })
+end
+
+-- Compiling.
+
+local Fixpoint, Preset, Plan = { __name = "spvopt.Fixpoint" }, { __name = "spvopt.Preset" }, { __name = "spvopt.Plan" }
+M.Fixpoint, M.Preset = Fixpoint, Preset
+
+local function preset_node(plan, name, settings)
+  if name == "legalize-hlsl" then plan.options.before_legalization = true end
+  return { run = run_preset, name = name, preset = name, without = settings.without, rules = settings.rules }
+end
+
+---Adds the flag at `words[at]` to `list`, or to the plan's options.
+---@param plan spvopt.Plan
+---@param list spvopt.Node[]
+---@param words string[]
+---@param at integer
+---@return integer # Where the next flag is.
+function M.add_flag(plan, list, words, at)
+  local word = words[at]
+  if M.preset_flags[word] then
+    list[#list + 1] = preset_node(plan, M.preset_flags[word], NO_VALUES)
+    return at + 1
+  end
+  local flag, text = word:match "^([^=]*)=(.*)$"
+  flag = flag or word
+  local row = flag:find "^%-%-" and M.row(flag:sub(3))
+  if row then
+    local values = row.run and text and text ~= "" and { text } or NO_VALUES
+    if row.form then
+      local forms = require "spvopt.forms"
+      if not text and forms.takes_next_word(row) then
+        at, text = at + 1, words[at + 1]
+      end
+      values = forms.parse(row, text)
+    end
+    list[#list + 1] = { run = run_flag, name = row.name, row = row, values = values }
+    return at + 1
+  end
+  local options = require "spvopt.options"
+  if not options.flags[flag] then require("spvopt.catalog").unknown_flag(flag, plan.flags and plan.flags()) end
+  if not text and options.flags[flag].next_word then
+    at, text = at + 1, words[at + 1]
+  end
+  options.apply(plan, flag, text)
+  return at + 1
+end
+
+---Splits at white space, except inside quotes.
+local function split(text)
+  local words, at = {}, text:find "%S"
+  while at do
+    local word = ""
+    repeat
+      local quoted = text:match('^%b""', at) or text:match("^%b''", at)
+      local part = quoted or text:match("^.[^%s'\"]*", at)
+      word, at = word .. (quoted and quoted:sub(2, -2) or part), at + #part
+    until not text:find("^%S", at)
+    words[#words + 1], at = word, text:find("%S", at)
+  end
+  return words
+end
+
+local function function_name(fn)
+  local info = debug.getinfo(fn, "S")
+  if info.source == "=?" or info.what == "C" then return "a built-in function" end
+  return ("the function at %s:%d"):format(info.source:match "^@(.*)" or info.short_src, info.linedefined)
+end
+
+---Adds the nodes of `step` to `list`.
+---@param plan spvopt.Plan
+---@param list spvopt.Node[]
+---@param step any
+---@param depth integer
+function M.add_step(plan, list, step, depth)
+  local kind, meta = type(step), debug.getmetatable(step)
+  if depth > MAX_DEPTH then core.fail(("steps are nested over %d deep; does a list hold itself?"):format(MAX_DEPTH)) end
+  if kind == "string" then
+    local words, at = split(step), 1
+    while words[at] do
+      at = M.add_flag(plan, list, words, at)
+    end
+  elseif kind == "function" then
+    list[#list + 1] = { run = run_function, name = function_name(step), fn = step }
+  elseif meta == Preset then
+    list[#list + 1] = preset_node(plan, step.name, step)
+  elseif meta == Fixpoint then
+    local node = { run = run_fixpoint, name = "a fixpoint", rounds = step.rounds, limit = step.limit }
+    M.add_step(plan, node, step.step, depth + 1)
+    list[#list + 1] = node
+  elseif meta == Plan then
+    table.move(step, 1, #step, #list + 1, list)
+    plan.without = concat(plan.without, step.without)
+    for key, value in pairs(step.options) do
+      plan.options[key] = value
+    end
+  elseif meta and meta.__call then
+    list[#list + 1] = { run = run_function, name = meta.__tostring and tostring(step) or "a callable", fn = step }
+  elseif kind == "table" then
+    local count = 0
+    for key in pairs(step) do
+      if math.type(key) ~= "integer" then core.fail(("a list of steps cannot have the key '%s'"):format(key)) end
+      count = count + 1
+    end
+    for i = 1, count do
+      if step[i] == nil then core.fail(("step %d of the list is nil"):format(i)) end
+      M.add_step(plan, list, step[i], depth + 1)
+    end
+  else
+    core.fail(
+      ("a step is flags, a function, rules or a list of steps, not %s"):format(step == nil and "nil" or "a " .. kind)
+    )
+  end
+end
+
+---@param step? spvopt.Step
+---@return spvopt.Plan
+function M.compile(step)
+  local plan = setmetatable({ options = {}, without = {} }, Plan)
+  M.add_step(plan, plan, step, 0)
+  return plan
+end
+
+-- Methods.
+
+function core.methods.run(m, step) return M.run_plan(m, M.compile(step)) end
+
+---The method of the pass called `name`.
+---@param name string
+---@return function
+function M.method(name)
+  local row = not name:find("-", 1, true) and M.row((name:gsub("_", "-")))
+    or require("spvopt.catalog").unknown_method(name)
+  core.methods[name] = function(m, ...)
+    if type(m) ~= "userdata" then core.fail(("call it with a colon: m:%s()"):format(name)) end
+    if ... ~= nil and not (row.form or row.run) then core.fail(name .. " takes no argument") end
+    local result = run_row(m, scopes[m] or NO_SCOPE, row, ...)
+    return result
+  end
+  return core.methods[name]
+end
+
+return M
