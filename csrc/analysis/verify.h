@@ -3,11 +3,16 @@
 
 #include "ir/ir.h"
 
+enum { MAX_TYPE_DEPTH = 255, MAX_FLOW_DEPTH = 1023, MAX_VECTOR_LANES = 16 };
+
 typedef struct Fault {
   Inst *inst; /* NULL if it concerns the whole module. */
   char reason[256];
 } Fault;
 
 /* Checks what has been edited since the last success (Module.verified, Function.verified). On a fault, returns false
- * and describes the first. */
+ * and describes the first.
+ *
+ * HLSL front ends emit pointers of the wrong storage class, and structs of the wrong layout. The first check of a
+ * module accepts those and sets options.before_legalization; later ones accept them only if that is set. */
 bool verify_module(Module *m, Fault *fault);
