@@ -34,7 +34,8 @@ static bool is_block_of(const Inst *inst, const Function *fn) {
 }
 
 static void verify_target(Walk *w, const Inst *inst, uint32_t i) {
-  REQUIRE(w->verifier, inst, is_block_of(inst_arg(inst, i), w->fn), "operand %u is not a block of this function", i + 1);
+  REQUIRE(w->verifier, inst, is_block_of(inst_arg(inst, i), w->fn), "operand %u is not a block of this function",
+          i + 1);
   REQUIRE(w->verifier, inst, inst_target(inst, i) != entry_block(w->fn), "the entry block cannot be a target");
 }
 
@@ -89,15 +90,15 @@ static void verify_operands_at_hand(Walk *w, const Inst *inst, const Block *bloc
   for (uint32_t i = 0; i < inst->count; i++) {
     const Inst *def = inst_arg(inst, i);
     if (!def) continue;
-    if (def->parent == &block->inst) {
+    if (def->parent == &block->inst && !is_debug(inst)) {
       REQUIRE(v, inst, def != inst && inst_precedes(def, inst), "operand %u is used before its definition", i + 1);
       continue;
     }
     const Block *home = operand_home(w, inst, i);
-    if (!home) continue;
+    if (!home || is_debug(inst)) continue; /* The writer drops debug information that names what is not at hand. */
     if (!is_reachable(block)) verify_dead_use(w, inst, home, block);
     else REQUIRE(v, inst, dominates(home, block), "the definition of operand %u does not dominate it", i + 1);
-    REQUIRE(v, inst, def->op != OpSampledImage || is_debug(inst) || tolerate_illegal(v),
+    REQUIRE(v, inst, def->op != OpSampledImage || tolerate_illegal(v),
             "operand %u is an OpSampledImage from another block", i + 1);
   }
 }

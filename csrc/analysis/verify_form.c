@@ -39,6 +39,8 @@ static void follow_grammar(Verifier *v, const Inst *inst) {
   for (uint32_t i = 0; i < inst->count; i++) {
     const Operand *operand = &inst->operands[i];
     OperandKind kind = cursor_next(&cursor);
+    /* Later versions of a non-semantic set add operands. */
+    if (kind == KindNone && inst_is(inst, TRAIT_NON_SEMANTIC)) kind = KindIdRef;
     REQUIRE(v, inst, kind != KindNone, "it has too many operands");
     if (kind_category(kind) == CATEGORY_ID) {
       REQUIRE(v, inst, operand->def, "operand %u must be an id", i + 1);
@@ -105,7 +107,8 @@ static void expect_debug(Verifier *v, const Inst *inst, uint32_t i, Opcode expec
   if (i >= inst->count) return;
   const Inst *def = inst_arg(inst, i);
   Opcode op = is_debug(def) ? debug_op(def) : inst_op(def);
-  REQUIRE(v, inst, op == expected || op == ShaderDebug_DebugInfoNone, "operand %u must be %s", i + 1, op_name(expected));
+  REQUIRE(v, inst, op == expected || op == ShaderDebug_DebugInfoNone, "operand %u must be %s", i + 1,
+          op_name(expected));
 }
 
 void verify_debug(Verifier *v, const Inst *inst) {

@@ -189,7 +189,8 @@ static void verify_function_header(Verifier *v, const Function *fn) {
     REQUIRE(v, parameter, ++count < type->count && parameter->type == inst_arg(type, count),
             "the function's type has no such parameter");
   }
-  REQUIRE(v, inst, count + 1 == type->count, "it has %u parameters, but its type has %u", count, type->count - 1);
+  REQUIRE(v, inst, count + 1 == type->count || tolerate_illegal(v), "it has %u parameters, but its type has %u", count,
+          type->count - 1);
 }
 
 static void verify_entry_point(Verifier *v, const Inst *entry) {

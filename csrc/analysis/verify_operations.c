@@ -119,7 +119,8 @@ static void verify_shuffle(Verifier *v, const Inst *inst) {
   REQUIRE(v, inst, inst->type->op != OpTypeVector || inst->count - 2U == type_lanes(inst->type),
           "it must select as many components as the result has");
   for (uint32_t i = 2; known && i < inst->count; i++)
-    REQUIRE(v, inst, inst_word(inst, i) < type_lanes(types[1]) + type_lanes(types[2]) || inst_word(inst, i) == UINT32_MAX,
+    REQUIRE(v, inst,
+            inst_word(inst, i) < type_lanes(types[1]) + type_lanes(types[2]) || inst_word(inst, i) == UINT32_MAX,
             "the index in operand %u is out of range", i + 1);
 }
 
@@ -145,8 +146,9 @@ static void verify_bitcast(Verifier *v, const Inst *inst) {
     return;
   }
   REQUIRE(v, inst, to & SHAPE_NUMBER && from & SHAPE_NUMBER, "it casts only numbers and pointers");
-  REQUIRE(v, inst, shape_lanes(to) * shape_width(to) == shape_lanes(from) * shape_width(from) ||
-                       (!shape_lanes(to) && !shape_lanes(from)),
+  REQUIRE(v, inst,
+          shape_lanes(to) * shape_width(to) == shape_lanes(from) * shape_width(from) ||
+              (!shape_lanes(to) && !shape_lanes(from)),
           "the result and operand differ in size");
 }
 
@@ -235,7 +237,7 @@ static void verify_variable(Verifier *v, const Inst *inst) {
   REQUIRE(v, inst, (variable_storage(inst) == StorageClassFunction) == (inst->parent != NULL),
           "Function storage is for the variables in functions, and only for those");
   const Inst *content = variable_content(inst);
-  REQUIRE(v, inst, content ? type_shape(v, content) & SHAPE_VALUE : !inst->parent, "it must hold a type of data");
+  REQUIRE(v, inst, content ? content->op != OpTypeFunction : !inst->parent, "it must hold a type of data");
   const Inst *initializer = variable_initializer(inst);
   if (!initializer) return;
   REQUIRE(v, inst, !initializer->parent, "its initializer must be a constant or a global variable");
@@ -251,11 +253,11 @@ static void verify_chain(Verifier *v, const Inst *inst, bool untyped, bool has_e
   for (uint32_t i = 1U + untyped + has_element; i < inst->count; i++) {
     int64_t index = 0;
     if (type->op == OpTypeStruct)
-      REQUIRE(v, inst, constant_index(inst_arg(inst, i), &index), "operand %u indexes a struct, so it must be a constant",
-              i + 1);
+      REQUIRE(v, inst, constant_index(inst_arg(inst, i), &index),
+              "operand %u indexes a struct, so it must be a constant", i + 1);
     type = verify_member(v, inst, type, i, (uint64_t)index);
   }
-  REQUIRE(v, inst, untyped || types_agree(v, type_pointee(inst->type), type),
+  REQUIRE(v, inst, untyped || v->stand_in || types_agree(v, type_pointee(inst->type), type),
           "the result does not point at the type that the indices lead to");
 }
 
@@ -346,8 +348,9 @@ void verify_operation(Verifier *v, const Inst *inst) {
   case OpAny:
   case OpAll: REQUIRE(v, inst, is_vector(arg_type(inst, 0)), "operand 1 must be a vector"); break;
   case OpCopyLogical:
-    REQUIRE(v, inst, inst->type != arg_type(inst, 0) && is_aggregate(inst->type) &&
-                         logically_match(v, inst->type, arg_type(inst, 0), 0),
+    REQUIRE(v, inst,
+            inst->type != arg_type(inst, 0) && is_aggregate(inst->type) &&
+                logically_match(v, inst->type, arg_type(inst, 0), 0),
             "the types must differ, and only in their decorations");
     break;
   case OpUndef: REQUIRE(v, inst, inst->type->op != OpTypeVoid || tolerate_illegal(v), "it cannot be void"); break;
