@@ -107,20 +107,10 @@ static void find_pairs(Combining *c) {
   }
 }
 
-static Inst *combined_type(Combining *c, Inst *type) {
-  InstVec wrappers = {0};
-  for (; type->op != OpTypeImage; type = inst_arg(type, !is_array(type))) vec_push(c->scratch, &wrappers, type);
-  Inst *result = intern(c->m, OpTypeSampledImage, NULL, OPERANDS(ID(type)));
-  while (wrappers.count) {
-    type = vec_pop(&wrappers);
-    result = is_array(type) ? array_like(c->m, type, result) : type_pointer(c->m, type_storage(type), result);
-  }
-  return result;
-}
-
 static void retype_image(Combining *c, Inst *inst) {
   Inst *old_type = inst->type;
-  inst_set_type(c->m, inst, combined_type(c, old_type));
+  Inst *combined = intern(c->m, OpTypeSampledImage, NULL, OPERANDS(ID(unwrapped_type(old_type))));
+  inst_set_type(c->m, inst, rewrap_type(c->m, old_type, combined));
   if (old_type->op != OpTypeImage) return;
   Inst *image = NULL;
   for_each_use(use, inst) {

@@ -98,17 +98,8 @@ static void find_derived(Halving *h) {
 }
 
 static Inst *half_type(Halving *h, Inst *type, Half half) {
-  InstVec wrappers = {0};
-  for (; type->op != OpTypeSampledImage && !map_get(h->halves[half], type); type = inst_arg(type, !is_array(type)))
-    vec_push(h->scratch, &wrappers, type);
-  Inst *result = map_get(h->halves[half], type);
-  if (!result) result = half == IMAGE ? inst_arg(type, 0) : intern(h->m, OpTypeSampler, NULL, NULL, 0);
-  while (wrappers.count) {
-    type = vec_pop(&wrappers);
-    result = is_array(type) ? array_like(h->m, type, result) : type_pointer(h->m, type_storage(type), result);
-    map_put(h->halves[half], type, result);
-  }
-  return result;
+  Inst *image = inst_arg(unwrapped_type(type), 0);
+  return rewrap_type(h->m, type, half == IMAGE ? image : intern(h->m, OpTypeSampler, NULL, NULL, 0));
 }
 
 static Inst *half_of(Halving *h, Inst *value, Half half) {

@@ -75,6 +75,25 @@ Inst *array_like(Module *m, const Inst *array, Inst *element) {
   return intern(m, OpTypeArray, NULL, OPERANDS(ID(element), ID(inst_arg(array, 1))));
 }
 
+static Inst *wrapped_type(const Inst *type) { return is_array(type) ? inst_arg(type, 0) : type_pointee(type); }
+
+Inst *unwrapped_type(Inst *type) {
+  while (wrapped_type(type)) type = wrapped_type(type);
+  return type;
+}
+
+Inst *rewrap_type(Module *m, Inst *type, Inst *inner) {
+  Arena *scratch = scratch_open(m);
+  InstVec wrappers = {0};
+  for (; wrapped_type(type); type = wrapped_type(type)) vec_push(scratch, &wrappers, type);
+  while (wrappers.count) {
+    type = vec_pop(&wrappers);
+    inner = is_array(type) ? array_like(m, type, inner) : type_pointer(m, type_storage(type), inner);
+  }
+  scratch_close(scratch);
+  return inner;
+}
+
 static bool is_listing(const Operand *mention) { return inst_section(mention->user) == SECTION_ENTRY_POINTS; }
 
 bool is_preserved(const Module *m, const Inst *variable) {

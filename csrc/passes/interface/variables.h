@@ -36,6 +36,9 @@ static inline bool is_plain_chain(const Inst *inst) {
 Inst *fixed_array(Module *m, Inst *element, uint32_t length);
 /* `array` with another element type. */
 Inst *array_like(Module *m, const Inst *array, Inst *element);
+/* What lies under all of a type's pointers and arrays, and the same pointers and arrays around something else. */
+Inst *unwrapped_type(Inst *type);
+Inst *rewrap_type(Module *m, Inst *type, Inst *inner);
 
 /* Whether --preserve-bindings or --preserve-interface keeps this variable, used or not. */
 bool is_preserved(const Module *m, const Inst *variable);

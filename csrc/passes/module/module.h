@@ -10,9 +10,8 @@ void remove_dont_inline(Module *m, PassCall *call);
 /* Merges equal constants and equal global OpUndefs, and the types that may then no longer be declared twice. */
 void unify_constants(Module *m, PassCall *call);
 void remove_duplicates(Module *m, PassCall *call);
-/* Merges the equal types among those that SPIR-V allows only once, for a pass that has edited types in place. */
-void merge_illegal_twins(Module *m);
 
 void renumber_compactly(Module *m, PassCall *call);
 void canonicalize_ids(Module *m, PassCall *call);
 void remove_dead_members(Module *m, PassCall *call);
+void trim_capabilities(Module *m, PassCall *call);
