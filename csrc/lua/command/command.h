@@ -14,5 +14,7 @@ extern const uint32_t embedded_count;
 
 /* Opens the standard libraries, and lets `require` find our own modules in the executable. It may raise. */
 void open_command(lua_State *L);
+/* The loader of `spvopt.workers`. */
+int open_workers(lua_State *L);
 /* Pushes the function `name` of a module. */
 void push_entry(lua_State *L, const char *module, const char *name);

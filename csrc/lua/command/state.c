@@ -9,6 +9,10 @@ static int search_embedded(lua_State *L) {
     lua_pushcfunction(L, luaopen_spvopt_core);
     return 1;
   }
+  if (strcmp(name, "spvopt.workers") == 0) {
+    lua_pushcfunction(L, open_workers);
+    return 1;
+  }
   for (const EmbeddedModule *module = embedded_modules; module < embedded_modules + embedded_count; module++) {
     if (strcmp(name, (const char *)embedded_bytes + module->name) != 0) continue;
     const char *code = (const char *)embedded_bytes + module->code;

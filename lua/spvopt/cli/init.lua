@@ -160,25 +160,22 @@ local function transform(command, plan, m, log)
   return (command.text or command.raw_ids) and m:text { raw_ids = command.raw_ids }
 end
 
----Takes one input to its output.
+---Takes one input through the plan, and writes it.
 ---@param command spvopt.Command
 ---@param plan spvopt.Plan
----@param input string
+---@param m spvopt.Module
 ---@param output string
 ---@param log fun(text: string) Takes what is meant for standard error.
 ---@return integer bytes The size of the output.
----@return spvopt.Module
-function M.process(command, plan, input, output, log)
-  local m = core.functions.load(input, plan.options)
-  local name = input == "-" and "standard input" or input
+function M.process(command, plan, m, output, log)
+  local name = m.path == "-" and "standard input" or m.path
   local ok, text = pcall(transform, command, plan, m, log)
-  for _, warning in
-    ipairs(select(2, pcall(m.warnings, m)) --[[@as string[] ]])
-  do
+  local open, warnings = pcall(m.warnings, m)
+  for _, warning in ipairs(open and warnings or {}) do
     log(("warning: %s: %s\n"):format(name, warning))
   end
   if not ok then fail("%s: %s", name, tostring(text)) end
-  return text and core.write_file(output, text) or m:save(output), m
+  return text and core.write_file(output, text) or m:save(output)
 end
 
 ---Where an input goes when there is no -o.
@@ -214,8 +211,9 @@ function M.main(words)
   input = input or "-"
   if input == "-" and not output then fail "name an input file, or with standard input give -o" end
   output = output or M.default_output(command, input)
-  local bytes = M.process(command, plan, input, output, log)
-  if command.depfile then require("spvopt.cli.depfile").write(command, { output }, { input }) end
+  if command.depfile and output == "-" then fail "--depfile needs a file after -o" end
+  local bytes = M.process(command, plan, core.functions.load(input, plan.options), output, log)
+  if command.depfile then require("spvopt.cli.depfile").write(command.depfile, { output }, command.files, { input }) end
   if not command.output then log(("wrote %s: %d bytes, from %d\n"):format(output, bytes, size or 0)) end
   return true
 end
