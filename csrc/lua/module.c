@@ -323,4 +323,6 @@ static const luaL_Reg methods[] = {
 };
 static const luaL_Reg functions[] = {{"load", spv_load}, {"new", spv_new}, {"parse", spv_parse}, {0}};
 
-const Binding module_binding = {methods, functions, NULL};
+static const luaL_Reg internals[] = {{"snapshot", core_snapshot}, {0}};
+
+const Binding module_binding = {methods, functions, internals};

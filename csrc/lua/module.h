@@ -12,6 +12,9 @@ const char *push_fault(lua_State *L, Module *m);
 /* Raises with a suggestion from the list on top of the stack. */
 _Noreturn void unknown_name(lua_State *L, const char *what, const char *name);
 
+/* snapshot(m): a copy for reports. */
+int core_snapshot(lua_State *L);
+
 /* Sets the option `name` to the value at `index`. */
 void set_option(lua_State *L, ModuleBox *box, const char *name, int index);
 /* m:options([changes]) */

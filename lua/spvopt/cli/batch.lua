@@ -46,7 +46,7 @@ function M.work(words, job)
   local lines = {}
   local function log(text) lines[#lines + 1] = text end
   local ok, bytes = pcall(process, command, prepared_plan, job, log)
-  if not ok then log(("error: %s\n"):format(bytes)) end
+  if not ok then log(cli.error_line(bytes)) end
   local files = command.depfile and pack_list(command.files) or ""
   return RESULT:pack(ok and bytes or -1, table.concat(lines), files), not command.scripted
 end

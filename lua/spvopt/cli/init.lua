@@ -189,9 +189,7 @@ end
 
 local function log(text) io.stderr:write(text) end
 
----@param words string[]
----@return boolean succeeded It may also raise.
-function M.main(words)
+local function run(words)
   local command = M.parse(words)
   if command.action or #words == 0 then return require("spvopt.cli.actions")[command.action or "usage"](command) end
   local input, output = command.inputs[1], command.output
@@ -216,6 +214,19 @@ function M.main(words)
   if command.depfile then require("spvopt.cli.depfile").write(command.depfile, { output }, command.files, { input }) end
   if not command.output then log(("wrote %s: %d bytes, from %d\n"):format(output, bytes, size or 0)) end
   return true
+end
+
+---What the user is told of an error. `require` would list every place where it looked.
+---@param problem any
+---@return string
+function M.error_line(problem) return ("error: %s\n"):format((tostring(problem):gsub(":?\n\tno [^\n]*", ""))) end
+
+---@param words string[]
+---@return boolean succeeded
+function M.main(words)
+  local ok, result = pcall(run, words)
+  if not ok then log(M.error_line(result)) end
+  return ok and result
 end
 
 return M

@@ -1,0 +1,92 @@
+local fixtures = require "spec.command.fixtures"
+local spv = require "spvopt"
+local support = require "spec.support"
+
+local BINARY = fixtures.binary
+
+local function converted(content) return fixtures.run({ fixtures.input(content), "-o", "-" }).out end
+
+local function each_word(format, unpacking)
+  return (BINARY:gsub("....", function(word) return format:format(string.unpack(unpacking, word)) end))
+end
+
+describe("the command's input", function()
+  it("may be a binary in either byte order", function()
+    assert.equal(BINARY, converted(BINARY))
+    assert.equal(BINARY, converted((BINARY:gsub("....", string.reverse))))
+  end)
+
+  it("may be a hexadecimal dump by words or by bytes", function()
+    assert.equal(BINARY, converted(each_word("0x%08x, ", "<I4")))
+    assert.equal(BINARY, converted(each_word("%08X\r\n", "<I4")))
+    assert.equal(BINARY, converted("// from a compiler\n{" .. each_word("0x%x,", "<I4") .. "}"))
+    assert.equal(BINARY, converted(each_word("%02x %02x %02x %02x\n", "BBBB")))
+    assert.equal(BINARY, converted(each_word("x%02x,x%02x,x%02x,x%02x,", "BBBB")))
+    assert.equal(BINARY, converted(each_word("%08x", ">I4")))
+  end)
+
+  it("may be assembly, however it was saved", function()
+    local text = fixtures.run({ fixtures.input(), "--raw-id", "-o", "-" }).out
+    local expected = converted(text)
+    assert.equal(BINARY:sub(21), expected:sub(21))
+    assert.equal("1.3", spv.parse(expected).version)
+    assert.equal(expected, converted("\xEF\xBB\xBF" .. text:gsub("\n", "\r\n"):gsub("%s+$", "")))
+  end)
+
+  it("is standard input if it is - or absent", function()
+    assert.equal(BINARY, fixtures.run({ "-", "-o", "-" }, BINARY).out)
+    assert.equal(BINARY, fixtures.run({ "--null", "-o", "-" }, BINARY).out)
+    fixtures.fails("give -o", { "--null" }, BINARY)
+  end)
+
+  for what, case in pairs {
+    ["an empty file"] = { "", "not SPIR-V: it is empty" },
+    GLSL = { "// sky\n#version 450\nvoid main() {}", "not SPIR-V: it is GLSL" },
+    DXIL = { "DXBC\1\2\3\4", "not SPIR-V: it is a DirectX shader" },
+    ["a Git LFS pointer"] = { "version https://git-lfs.github.com/spec/v1\n", "not SPIR-V: it is a Git LFS pointer" },
+    ["UTF-16"] = { "\xFF\xFE;\0", "UTF-16" },
+    noise = { "\1\2\3\4\5", "not SPIR-V" },
+    ["a truncated binary"] = { BINARY:sub(1, -3), "truncated" },
+    ["a broken dump"] = { "0x07230203 0x00010000 0xq", "word 2 of the hexadecimal dump" },
+    ["bad assembly"] = { "OpCapability Shader\nOpNothing", "line 2" },
+  } do
+    it("is refused if it is " .. what .. ", and the output stays as it was", function()
+      local input, output = fixtures.input(case[1]), fixtures.input "old"
+      assert.matches(input, fixtures.fails(case[2], { input, "-o", output }).err, 1, true)
+      assert.equal("old", support.read(output))
+    end)
+  end
+
+  it(
+    "is refused if it is missing",
+    function() fixtures.fails("none.spv: No such file", { support.path "none.spv" }) end
+  )
+
+  it("is refused past the size limit", function()
+    local path = support.path "huge.spv"
+    local file = assert(io.open(path, "wb"))
+    file:seek("set", 256 << 20)
+    file:write "x"
+    file:close()
+    fixtures.fails("over the limit of 256 MiB", { path })
+  end)
+
+  it("is verified unless that is skipped", function()
+    local text = spv.parse(BINARY):text():gsub("OpIAdd %%int %%int_2", "OpIAdd %%int %%out")
+    fixtures.fails("OpIAdd", { "-", "-o", "-" }, text)
+    fixtures.run({ "--skip-validation", "-", "-o", "-" }, text)
+  end)
+
+  it("may not be newer than the target, whose last mention counts", function()
+    fixtures.fails("is SPIR-V 1.3, but vulkan1.0 takes at most 1.0", { "--target-env=vulkan1.0", fixtures.input() })
+    fixtures.run { "--target-env=vulkan1.0", "--target-env=vulkan1.1", fixtures.input() }
+    fixtures.fails("did you mean 'vulkan1.1'?", { "--target-env=vulcan1.1", fixtures.input() })
+  end)
+
+  it("may claim a larger id bound only with --max-id-bound", function()
+    local input = fixtures.input(BINARY:sub(1, 12) .. string.pack("<I4", 5000000) .. BINARY:sub(17))
+    fixtures.fails("4194303", { input })
+    fixtures.run { "--max-id-bound=5000000", input }
+    fixtures.fails("--max-id-bound=N wants a decimal number from 4194303", { "--max-id-bound=100", input })
+  end)
+end)
