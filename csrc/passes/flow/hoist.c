@@ -1,0 +1,167 @@
+/* Where two paths compute the same value and neither dominates the other, it is computed once, where they part.
+ *
+ * That adds nothing to any path if both arms of a branch compute it, or if one arm does and so does the code after the
+ * selection. Otherwise it is speculation, and each block has one budget for that.
+ */
+#include "passes/flow/shaper.h"
+
+typedef struct Facts {
+  Inst *first_lasting;  /* The block's first instruction with a lasting effect, or NULL. */
+  Block *exit;          /* The exit that every path from here reaches, or NULL. */
+  Block *anchor;        /* The highest dominator that is always followed by this block. */
+  uint32_t spent;       /* Of the speculation budget. */
+  bool stops, complete; /* It may end the invocation; as a header, every path from it reaches its merge block. */
+} Facts;
+
+typedef struct Hoister {
+  Shaper *shaper;
+  Facts *facts; /* By block number. */
+  Table seen;
+  BlockVec path; /* The dominators of the current block, and last the block. */
+} Hoister;
+
+static Facts *facts_of(const Hoister *h, const Block *block) { return &h->facts[block->flow->number]; }
+
+static void find_effects(Module *m, const Block *block, Facts *facts) {
+  for (Inst *inst = block->body.first; inst != block->body.last && !inst_is(inst, TRAIT_MERGE); inst = inst->next) {
+    uint32_t effects = inst_effects(m, inst);
+    if ((effects & EFFECTS_LASTING) && !facts->first_lasting) facts->first_lasting = inst;
+    if (effects & EFFECT_OBSERVED) facts->stops = true;
+  }
+}
+
+static void find_exit(const Hoister *h, const Block *block, Facts *facts) {
+  if (facts->stops || heads_loop(block)) return;
+  for (uint32_t i = 0; i < successor_count(block); i++) {
+    Block *target = successor(block, i), *exit = is_exit(h->shaper, target) ? target : facts_of(h, target)->exit;
+    facts->exit = i == 0 || exit == facts->exit ? exit : NULL;
+  }
+  const Inst *merge = selection_merge(block);
+  if (!merge) return;
+  facts->complete = facts->exit == inst_target(merge, 0);
+  facts->exit = facts->complete ? facts_of(h, facts->exit)->exit : NULL;
+}
+
+static void find_facts(Hoister *h, const Flow *flow) {
+  Shaper *s = h->shaper;
+  h->facts = NEW(s->scratch, Facts, flow->order.count);
+  for (uint32_t i = flow->reached; i-- > 0;) {
+    find_effects(s->module, flow->order.items[i], &h->facts[i]);
+    find_exit(h, flow->order.items[i], &h->facts[i]);
+  }
+  for (uint32_t i = 0; i < flow->preorder.count; i++) {
+    Block *block = flow->preorder.items[i], *parent = immediate_dominator(block);
+    bool follows = parent && !facts_of(h, parent)->stops &&
+                   (facts_of(h, parent)->complete ? merging_at(s, block) == selection_merge(parent)
+                                                  : jump_target(parent) == block && sole_predecessor(block));
+    facts_of(h, block)->anchor = follows ? facts_of(h, parent)->anchor : block;
+  }
+}
+
+/* Whether nothing before it in its block bears on its result, or on whether it runs. */
+static bool is_unhindered(const Hoister *h, const Inst *inst, uint32_t effects) {
+  const Facts *facts = facts_of(h, inst_block(inst));
+  if (!(effects & EFFECT_READS) && !(effects && facts->stops)) return true;
+  return !facts->first_lasting || inst_precedes(inst, facts->first_lasting);
+}
+
+/* Whether it could stand at the start of its block. */
+static bool is_candidate(const Hoister *h, const Inst *inst) {
+  if (!inst->type || !inst->count || is_debug(inst)) return false;
+  for_each_arg(arg, inst)
+    if (arg->parent == inst->parent) return false;
+  uint32_t effects = inst_effects(h->shaper->module, inst);
+  if (effects & ~(uint32_t)(EFFECT_UNSAFE | EFFECT_READS)) return false;
+  return (!(effects & EFFECT_READS) || inst->op == OpLoad) && is_unhindered(h, inst, effects);
+}
+
+static uint64_t value_hash(const Inst *inst) {
+  return operands_hash(hash_mix(inst->op, inst->type->index), inst->operands, inst->count);
+}
+
+static TableSlot *find_twin(const Hoister *h, const Inst *inst, uint64_t hash) {
+  for_each_match(slot, &h->seen, hash) {
+    const Inst *other = slot->item;
+    if (other->op == inst->op && other->type == inst->type && other->count == inst->count &&
+        operands_equal(other->operands, inst->operands, inst->count))
+      return slot;
+  }
+  return NULL;
+}
+
+static void remember(Hoister *h, Inst *inst) {
+  uint64_t hash = value_hash(inst);
+  TableSlot *slot = find_twin(h, inst, hash);
+  if (slot) slot->item = inst;
+  else table_add(h->shaper->scratch, &h->seen, hash, inst);
+}
+
+/* The deepest dominator of the current block that dominates `other`, which was visited earlier. */
+static Block *parting_block(const Hoister *h, const Block *other) {
+  uint32_t low = 0, high = h->path.count - 1;
+  while (low < high) {
+    uint32_t middle = (low + high + 1) / 2;
+    if (dominates(h->path.items[middle], other)) low = middle;
+    else high = middle - 1;
+  }
+  return h->path.items[low];
+}
+
+static bool are_both_arms(const Block *fork, const Block *a, const Block *b) {
+  return successor_count(fork) == 2 && a != b && sole_predecessor(a) == fork && sole_predecessor(b) == fork;
+}
+
+static bool may_hoist(const Hoister *h, Inst *earlier, const Inst *inst, const Block *fork) {
+  Module *m = h->shaper->module;
+  const Block *a = inst_block(earlier), *b = inst_block(inst);
+  uint32_t effects = inst_effects(m, inst);
+  if (!is_unhindered(h, earlier, effects)) return false;
+  if (effects & EFFECT_READS) return are_both_arms(fork, a, b);
+  const Loop *loop = fork->flow->loop;
+  if (loop && !(loop_contains(loop, a) && loop_contains(loop, b))) return false;
+  const Block *anchor = facts_of(h, b)->anchor;
+  if (dominates(anchor, fork) || are_both_arms(fork, facts_of(h, a)->anchor, anchor)) return true;
+  Facts *facts = facts_of(h, fork);
+  if (!can_speculate(m, inst) || facts->spent + inst_cost(m, inst) > SPECULATION_BUDGET) return false;
+  facts->spent += inst_cost(m, inst);
+  allow_wrapping(m, earlier);
+  return true;
+}
+
+/* Returns whether `earlier` now stands for `inst`. */
+static bool share(Hoister *h, Inst *earlier, Inst *inst) {
+  Module *m = h->shaper->module;
+  Block *old = inst_block(earlier), *fork = parting_block(h, old);
+  if (old == inst_block(inst) || !can_merge_decorations(earlier, inst)) return false;
+  if (fork == old ? inst_effects(m, inst) & EFFECT_READS : !may_hoist(h, earlier, inst, fork)) return false;
+  merge_decorations(m, earlier, inst);
+  if (fork != old) {
+    Builder b = builder_at_end(m, fork);
+    builder_insert(&b, earlier);
+    for_each_use(use, earlier)
+      if (inst_block(use->user) == old && is_candidate(h, use->user)) remember(h, use->user);
+  }
+  inst_replace(m, inst, earlier);
+  return true;
+}
+
+void hoist_common_code(Shaper *s) {
+  const Flow *flow = require_flow(s->module, s->fn);
+  Hoister h = {s};
+  find_facts(&h, flow);
+  for (uint32_t i = 0; i < flow->preorder.count; i++) {
+    Block *block = flow->preorder.items[i];
+    while (h.path.count && vec_last(&h.path) != immediate_dominator(block)) h.path.count--;
+    vec_push(s->scratch, &h.path, block);
+    /* What this block computes is at hand in all that are still to come. */
+    bool dominates_rest = block->flow->values.size == flow->preorder.count - i;
+    if (dominates_rest && !h.seen.count) continue;
+    for_each_inst(inst, block) {
+      if (!is_candidate(&h, inst)) continue;
+      uint64_t hash = value_hash(inst);
+      TableSlot *slot = find_twin(&h, inst, hash);
+      if (!slot && !dominates_rest) table_add(s->scratch, &h.seen, hash, inst);
+      else if (slot && !share(&h, slot->item, inst)) slot->item = inst;
+    }
+  }
+}

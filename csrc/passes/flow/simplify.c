@@ -1,0 +1,117 @@
+/* Drives the rewrites of control flow.
+ *
+ * A sweep takes the blocks in structured order, so a construct is judged at its merge block, when all that is in it is
+ * done, and a run of blocks is joined from the front, moving each instruction once. A rewrite queues the blocks that it
+ * may have given a chance. Sweeps repeat, each from a new analysis, for the few chances that no rewrite foresees.
+ */
+#include "passes/flow/shaper.h"
+
+enum { MAX_SWEEPS = 8 };
+
+#define WORK_RESHAPING (WORK_ALL_FLOW & ~(WORK_DEAD_BRANCHES | WORK_UNREACHABLE_BLOCKS))
+
+static bool simplify_branch(Shaper *s, Block *block) {
+  Opcode op = inst_op(block->body.last);
+  if (op == OpBranchConditional && (s->work & WORK_EMPTY_FLOW) && simplify_conditional(s, block)) return true;
+  if (!(s->work & WORK_IF_CONVERSION) || (op != OpBranchConditional && op != OpSwitch)) return false;
+  return convert_branch(s, block) || (op == OpBranchConditional && chain_conditions(s, block));
+}
+
+static void improve_block(Shaper *s, Block *block) {
+  if ((s->work & WORK_MERGE_BLOCKS) && join_with_predecessor(s, block)) return;
+  if ((s->work & WORK_EMPTY_FLOW) && bypass_empty_block(s, block)) return;
+  if (simplify_branch(s, block)) {
+    revisit(s, block);
+    return;
+  }
+  /* The block may have become an arm that its predecessor can take in, or joinable with its successor. */
+  Block *source = sole_predecessor(block);
+  if (source && source->body.last->op != OpBranch && simplify_branch(s, source)) revisit(s, source);
+}
+
+static void drain(Shaper *s) {
+  while (s->pending.count) {
+    Block *block = vec_pop(&s->pending);
+    if (!inst_removed(&block->inst)) improve_block(s, block);
+  }
+}
+
+static void close_construct(Shaper *s, Block *header) {
+  if (!(s->work & WORK_EMPTY_FLOW) || !s->module->structured || s->irregular) return;
+  if (heads_loop(header)) {
+    simplify_latch(s, header);
+  } else if (header->body.last->op == OpSwitch) {
+    simplify_cases(s, header);
+  }
+  if (is_wrapper(header)) unwrap(s, header, true);
+  else if (!heads_loop(header) && (lift_arm(s, header) || skip_empty_merge(s, header))) revisit(s, header);
+}
+
+/* In a kernel, a merge instruction matters only for its hints. */
+static void simplify_unstructured(Shaper *s, Block *block) {
+  Inst *merge = block_merge(block);
+  if (merge && !inst_word(merge, merge->op == OpLoopMerge ? 2 : 1)) drop_merge(s, merge);
+  if (block->body.last->op == OpSwitch) simplify_cases(s, block);
+}
+
+static void visit(Shaper *s, Block *block) {
+  if (!s->module->structured && (s->work & WORK_EMPTY_FLOW)) simplify_unstructured(s, block);
+  if (s->work & (WORK_IF_CONVERSION | WORK_EMPTY_FLOW)) settle_phis(s->module, block);
+  if (s->work & (WORK_IF_CONVERSION | WORK_SHARE_ARMS)) sink_common_code(s, block);
+  /* Choices waited for the block where their ways meet. */
+  if (!sole_predecessor(block))
+    for_each_edge_into(edge, block) revisit(s, edge_source(edge));
+  drain(s);
+  if (!inst_removed(&block->inst) && merging_at(s, block)) {
+    Block *header = inst_block(merging_at(s, block));
+    if ((s->work & WORK_IF_CONVERSION) && selection_merge(header)) select_ready_inputs(s, header);
+    close_construct(s, header);
+  }
+  revisit(s, block);
+  drain(s);
+}
+
+/* Whether paths meet at some block that is no merge block, continue target, loop header or case. */
+static bool has_plain_join(const Shaper *s) {
+  for_each_block(block, s->fn) {
+    if (has_role(s, block) || heads_loop(block) || sole_predecessor(block) || !has_edge_into(block)) continue;
+    bool is_case = false;
+    for_each_edge_into(edge, block) is_case |= edge->user->op == OpSwitch;
+    if (!is_case) return true;
+  }
+  return false;
+}
+
+static void sweep(Shaper *s) {
+  s->flow = require_flow(s->module, s->fn);
+  s->convergent_loops = NULL;
+  if (s->module->structured && (s->work & WORK_EMPTY_FLOW)) {
+    uint32_t deepest;
+    nesting_depths(s->scratch, s->flow, &deepest);
+    s->headroom = NESTING_LIMIT - MIN(deepest, NESTING_LIMIT);
+  }
+  s->pending.count = 0;
+  for (s->visited = 0; s->visited < s->flow->reached;) {
+    Block *block = s->flow->order.items[s->visited++];
+    if (!inst_removed(&block->inst)) visit(s, block);
+  }
+  s->visited = 0;
+}
+
+void simplify_flow(Module *m, Function *fn, PassCall *call) {
+  if (fn->blocks.first == fn->blocks.last || !(call->work & WORK_ALL_FLOW)) return;
+  Shaper s = shaper_open(m, fn, call->work);
+  prune_blocks(&s, (s.work & WORK_DEAD_BRANCHES) != 0);
+  if (m->structured && (s.work & WORK_RESHAPING) && has_plain_join(&s)) s.irregular = true;
+  for (uint32_t round = 0; round < MAX_SWEEPS && (s.work & WORK_RESHAPING); round++) {
+    if (fn->blocks.first == fn->blocks.last) break;
+    uint64_t before = m->edits;
+    if (round == 0 && (s.work & WORK_THREAD_JUMPS)) use_known_conditions(&s);
+    if (s.cut_off) prune_blocks(&s, true);
+    if (round == 0 && (s.work & WORK_SHARE_ARMS)) hoist_common_code(&s);
+    sweep(&s);
+    if (s.cut_off) prune_blocks(&s, true);
+    if (m->edits == before) break;
+  }
+  shaper_close(&s);
+}
