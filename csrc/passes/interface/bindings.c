@@ -38,7 +38,10 @@ static uint32_t find_entries(Module *m, Arena *scratch, Resource *resources, uin
   InstVec used = {0};
   for_each_entry_point(entry, m) {
     used.count = 0;
-    collect_used_globals(m, entry_function(entry), scratch, &used);
+    if (entry->op != OpGraphEntryPointARM) collect_used_globals(m, entry_function(entry), scratch, &used);
+    else
+      for (uint32_t i = entry_interface_start(entry); i < entry->count; i++)
+        vec_push(scratch, &used, inst_arg(entry, i));
     for (uint32_t i = 0; i < used.count; i++) {
       Resource *resource = map_get(by_variable, used.items[i]);
       if (resource) vec_push(scratch, &resource->entries, entry_count);
@@ -57,7 +60,8 @@ static void assign_bindings(Module *m, Arena *scratch, Resource *resources, uint
     for (uint32_t i = 0; i < resource->entries.count; i++) {
       const Resource *before = previous[resource->entries.items[i]];
       previous[resource->entries.items[i]] = resource;
-      if (!before || before->set != resource->set || before->binding < resource->binding) continue;
+      if (!before || before == resource || before->set != resource->set || before->binding < resource->binding)
+        continue;
       if (before->binding == UINT32_MAX)
         fail(&m->errors, "no binding number is left for %s", message_name(m, resource->variable));
       resource->binding = before->binding + 1;

@@ -96,6 +96,16 @@ Inst *rewrap_type(Module *m, Inst *type, Inst *inner) {
 
 static bool is_listing(const Operand *mention) { return inst_section(mention->user) == SECTION_ENTRY_POINTS; }
 
+bool is_descriptor(const Inst *global) {
+  if (global->op != OpVariable || !has_decoration(global, DecorationDescriptorSet) ||
+      !has_decoration(global, DecorationBinding))
+    return false;
+  for (int kind = 0; kind < 2; kind++)
+    for_each_link(link, kind ? global->uses : first_mention(global))
+      if (link->user->op == OpGraphEntryPointARM) return false;
+  return true;
+}
+
 bool is_preserved(const Module *m, const Inst *variable) {
   if (m->options.preserve_bindings && is_descriptor(variable)) return true;
   if (m->options.preserve_interface)

@@ -16,10 +16,9 @@ uint64_t location_count(Module *m, NodeMap *memo, Inst *type);
 /* The same for the bindings that a resource takes once it is split. */
 uint64_t binding_count(Module *m, NodeMap *memo, Inst *type);
 
-static inline bool is_descriptor(const Inst *global) {
-  return global->op == OpVariable && has_decoration(global, DecorationDescriptorSet) &&
-         has_decoration(global, DecorationBinding);
-}
+/* Whether it is a typed variable with a set and a binding. One that a graph takes or gives does not count, because its
+ * type is part of the graph's signature. */
+bool is_descriptor(const Inst *global);
 static inline bool is_array(const Inst *type) { return type->op == OpTypeArray || type->op == OpTypeRuntimeArray; }
 static inline bool is_fixed_array(const Inst *type) { return type->op == OpTypeArray && type_member_count(type); }
 static inline Inst *innermost_element(Inst *type) {

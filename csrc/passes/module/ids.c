@@ -95,7 +95,7 @@ void canonicalize_ids(Module *m, PassCall *call) {
     uint32_t id = take_id(&n, wanted_id(&n, inst));
     if (id == inst->id) continue;
     inst->id = id;
-    inst_touch(m, inst);
+    m->edits++;
   }
   m->bound = n.bound;
   scratch_close(scratch);

@@ -34,7 +34,7 @@ static void find_debug(Inst *node, void *context) {
     if (note->op == OpName || note->op == OpMemberName) inst_remove(s->m, note);
   if (node->position) {
     node->position = 0;
-    inst_touch(s->m, node);
+    s->m->edits++;
   }
   if (inst_is(node, TRAIT_DEBUG | TRAIT_MARK)) vec_push(s->scratch, &s->doomed, node);
   else if (node->flags & INST_FORWARD_REFS) s->has_forward_refs = true;
