@@ -8,14 +8,20 @@
 #include "analysis/flow.h"
 #include "analysis/verify.h"
 
+typedef struct Visit {
+  const Inst *inst;
+  uint32_t next; /* An operand, and after them all the type. */
+} Visit;
+
 typedef struct Verifier {
   Module *module;
   Arena *scratch;
   Arena *function_scratch; /* Open while a body is checked. */
   Fault *fault;
-  NodeMap *shapes; /* The Shape of each global that has been checked. */
-  Table matched;   /* Pairs of types that differ only in layout. */
+  NodeMap *shapes;                   /* The Shape of each global that has been checked. */
+  Table matched;                     /* Pairs of types that differ only in layout. */
   const Inst *stand_in, *stands_for; /* A temporary that is being checked, and what to blame for it. */
+  VEC(Visit) open_globals;
   bool met_illegal;
   jmp_buf escape;
 } Verifier;
@@ -40,7 +46,9 @@ enum {
 };
 
 /* `lanes` is 0 for a cooperative matrix, or a vector whose length is an id. */
-static inline Shape make_shape(uint32_t bits, uint32_t lanes, uint32_t width) { return bits | lanes << 8 | width << 16; }
+static inline Shape make_shape(uint32_t bits, uint32_t lanes, uint32_t width) {
+  return bits | lanes << 8 | width << 16;
+}
 static inline uint32_t shape_lanes(Shape shape) { return shape >> 8 & 0xFF; }
 static inline uint32_t shape_width(Shape shape) { return shape >> 16 & 0xFF; }
 static inline uint32_t shape_depth(Shape shape) { return shape >> 24; }
@@ -65,6 +73,8 @@ void verify_debug(Verifier *v, const Inst *inst);
 
 /* verify_globals.c: everything but the bodies of functions. */
 void verify_declarations(Verifier *v);
+/* Checks the form of a global and of all that it is made of, and gives the types among them their shapes. */
+void verify_with_dependencies(Verifier *v, const Inst *global);
 
 /* verify_signatures.c and verify_operations.c: the types of the result and operands. */
 void verify_signature(Verifier *v, const Inst *inst);

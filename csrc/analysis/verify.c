@@ -234,21 +234,46 @@ static void verify_edited(Verifier *v) {
   for (uint32_t i = 0; i < edited.count; i++) verify_callers(v, edited.items[i]);
 }
 
-static bool attempt(Verifier *v) {
+static void verify_if_type(Verifier *v, const Inst *inst) {
+  if (inst && is_live(inst) && !inst->parent && inst_is(inst, TRAIT_TYPE)) verify_with_dependencies(v, inst);
+}
+
+static void verify_alone(Verifier *v, const Inst *inst) {
+  REQUIRE(v, inst, !is_module_level(inst), "it cannot stand in a block");
+  verify_form(v, inst);
+  verify_if_type(v, inst->type);
+  Walk w = {.verifier = v, .fn = inst_function(inst)};
+  for (uint32_t i = 0; i < inst->count; i++) {
+    const Inst *def = inst_arg(inst, i);
+    if (!def) continue;
+    operand_home(&w, inst, i);
+    verify_if_type(v, def->type ? def->type : def);
+  }
+  verify_signature(v, inst);
+}
+
+static bool attempt(Verifier *v, const Inst *only) {
   if (setjmp(v->escape)) return false;
-  verify_edited(v);
+  if (only) verify_alone(v, only);
+  else verify_edited(v);
   return true;
 }
 
-bool verify_module(Module *m, Fault *fault) {
-  if (m->verified && m->verified == m->edits) return true;
+static bool run_verifier(Module *m, const Inst *only, Fault *fault) {
   Verifier v = {.module = m, .scratch = scratch_open(m), .fault = fault};
   v.shapes = map_new(v.scratch);
-  bool valid = attempt(&v);
+  bool valid = attempt(&v, only);
   if (v.function_scratch) scratch_close(v.function_scratch);
   scratch_close(v.scratch);
-  if (!valid) return false;
-  m->options.before_legalization |= v.met_illegal;
+  m->options.before_legalization |= valid && v.met_illegal;
+  return valid;
+}
+
+bool verify_instruction(Module *m, Inst *inst, Fault *fault) { return run_verifier(m, inst, fault); }
+
+bool verify_module(Module *m, Fault *fault) {
+  if (m->verified && m->verified == m->edits) return true;
+  if (!run_verifier(m, NULL, fault)) return false;
   m->verified = m->edits;
   for_each_function(fn, m) fn->verified = fn->last_edit;
   return true;

@@ -16,3 +16,5 @@ typedef struct Fault {
  * HLSL front ends emit pointers of the wrong storage class, and structs of the wrong layout. The first check of a
  * module accepts those and sets options.before_legalization; later ones accept them only if that is set. */
 bool verify_module(Module *m, Fault *fault);
+/* Checks the operands and types of one instruction in a block, but not dominance. It costs the size of those types. */
+bool verify_instruction(Module *m, Inst *inst, Fault *fault);

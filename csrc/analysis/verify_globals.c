@@ -108,36 +108,25 @@ static void finish_global(Verifier *v, const Inst *inst) {
   map_put_number(v->shapes, inst, shape);
 }
 
-typedef struct Visit {
-  const Inst *inst;
-  uint32_t next; /* An operand, and after them all the type. */
-} Visit;
-
-typedef VEC(Visit) VisitStack;
-
-static void open_global(Verifier *v, VisitStack *stack, const Inst *inst) {
+static void open_global(Verifier *v, const Inst *inst) {
   verify_global_form(v, inst);
   map_put_number(v->shapes, inst, SHAPE_OPEN);
-  vec_push(v->scratch, stack, (Visit){inst, 0});
+  vec_push(v->scratch, &v->open_globals, (Visit){inst, 0});
 }
 
-/* Checks forms and types, each after what it is made of. */
-static void verify_in_dependency_order(Verifier *v) {
-  VisitStack stack = {0};
-  for_each_global(global, v->module) {
-    if (!type_shape(v, global)) open_global(v, &stack, global);
-    while (stack.count) {
-      const Inst *inst = vec_last(&stack).inst;
-      uint32_t i = vec_last(&stack).next++;
-      if (i > inst->count) {
-        finish_global(v, vec_pop(&stack).inst);
-        continue;
-      }
-      const Inst *def = i < inst->count ? inst_arg(inst, i) : inst->type;
-      if (!def || type_shape(v, def) & SHAPE_CHECKED || (i < inst->count && may_refer_ahead(v, inst, def))) continue;
-      REQUIRE(v, inst, !type_shape(v, def), "it is defined in terms of itself");
-      open_global(v, &stack, def);
+void verify_with_dependencies(Verifier *v, const Inst *global) {
+  if (!type_shape(v, global)) open_global(v, global);
+  while (v->open_globals.count) {
+    const Inst *inst = vec_last(&v->open_globals).inst;
+    uint32_t i = vec_last(&v->open_globals).next++;
+    if (i > inst->count) {
+      finish_global(v, vec_pop(&v->open_globals).inst);
+      continue;
     }
+    const Inst *def = i < inst->count ? inst_arg(inst, i) : inst->type;
+    if (!def || type_shape(v, def) & SHAPE_CHECKED || (i < inst->count && may_refer_ahead(v, inst, def))) continue;
+    REQUIRE(v, inst, !type_shape(v, def), "it is defined in terms of itself");
+    open_global(v, def);
   }
 }
 
@@ -227,7 +216,7 @@ void verify_declarations(Verifier *v) {
   uint32_t memory_models = 0;
   for_each_in_section(inst, v->module, SECTION_MEMORY_MODEL) memory_models += inst->op == OpMemoryModel;
   REQUIRE(v, NULL, memory_models == 1, "a module needs exactly one OpMemoryModel");
-  verify_in_dependency_order(v);
+  for_each_global(global, v->module) verify_with_dependencies(v, global);
   for (Section section = 0; section < SECTION_COUNT; section++)
     for_each_in_section(inst, v->module, section) verify_declaration(v, inst, section);
 }
