@@ -371,11 +371,6 @@ static void name_results(Assembler *a) {
 void assemble_text(Module *m, const char *source, size_t size, AssembleOptions options) {
   Assembler a = {.module = m, .scratch = scratch_open(m)};
   lexer_start(&a.lexer, &m->errors, source, size);
-  Token first = a.lexer.next;
-  if (!first.length) fail(&m->errors, "not SPIR-V: %s", size ? "there are no instructions" : "the input is empty");
-  if (!is_opcode(first) && first.text[0] != '%' && first.text[0] != '!')
-    fail(&m->errors, "not SPIR-V: it starts with neither the magic number nor an assembly instruction");
-
   add_word(&a, SPIRV_MAGIC);
   add_word(&a, stated_version(&a.lexer, options.version ? options.version : SPIRV_VERSION(1, 6)));
   while (a.words.count < HEADER_WORDS) add_word(&a, 0);

@@ -59,19 +59,7 @@ Token lexer_take(Lexer *lexer) {
   return taken;
 }
 
-/* With a byte order mark, or with the zero bytes that ASCII has in that encoding. */
-static bool is_utf16(const char *source, size_t size) {
-  if (size < 4) return false;
-  if (memcmp(source, "\xFF\xFE", 2) == 0 || memcmp(source, "\xFE\xFF", 2) == 0) return true;
-  size_t high = source[0] != 0;
-  char first = source[1 - high];
-  return !source[high] && !source[high + 2] && source[3 - high] &&
-         (first == ';' || first == 'O' || first == '%' || is_blank(first));
-}
-
 void lexer_start(Lexer *lexer, Errors *errors, const char *source, size_t size) {
-  if (is_utf16(source, size)) fail(errors, "the text is in UTF-16; save it as UTF-8");
-  const char *start = size >= 3 && memcmp(source, "\xEF\xBB\xBF", 3) == 0 ? source + 3 : source;
-  *lexer = (Lexer){errors, start, source + size, skip_blanks(start, source + size)};
+  *lexer = (Lexer){errors, source, source + size, skip_blanks(source, source + size)};
   lexer_take(lexer);
 }

@@ -16,7 +16,6 @@ typedef struct Lexer {
   Token next;
 } Lexer;
 
-/* Skips a UTF-8 byte order mark, and refuses UTF-16. */
 void lexer_start(Lexer *lexer, Errors *errors, const char *source, size_t size);
 Token lexer_take(Lexer *lexer);
 /* Whether the next token is followed by `=`. */
