@@ -1,14 +1,28 @@
 # make            the command, build/spvopt, and the Lua module, build/lib/spvopt/core.so
 # make test       the specs; SPECS=spec/FILE for some
 # make sanitize   the same under AddressSanitizer and UBSan, in build/sanitize
+# make install    under PREFIX, staged in DESTDIR
+# make rock       a rock server in build/rocks, from the last commit
+# make docs       the generated pages
+# make bench      speed beside spirv-opt, for the modules under MODULES
+# make fuzz       the fuzzers; see fuzz/fuzz.mk
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LUA ?= lua5.4
-LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4)
-# The static library, where there is one, saves start-up time.
-LUA_LIBS ?= $(or $(wildcard $(shell pkg-config --variable=libdir lua5.4)/liblua5.4.a),$(shell pkg-config --libs lua5.4))
 LIBFLAG ?= -shared
-LUA_CFLAGS := $(LUA_CFLAGS)
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LUADIR ?= $(PREFIX)/share/lua/5.4
+LIBDIR ?= $(PREFIX)/lib/lua/5.4
+DATADIR ?= $(PREFIX)/share
+
+LUA ?= lua5.4
+LUA_INCDIR ?= $(firstword $(wildcard /usr/include/lua5.4 /usr/local/include/lua5.4 /usr/local/include/lua54) /usr/include)
+LUA_CFLAGS = -I$(LUA_INCDIR)
+# Lua's library, beside its headers or where the compiler looks. A static one saves start-up time.
+LUA_NAMES = $(foreach name,lua5.4 lua-5.4 lua54 lua,lib$(name).a lib$(name).so lib$(name).dylib)
+LUA_BESIDE = $(foreach name,$(LUA_NAMES),$(LUA_INCDIR)/../lib/$(name) $(LUA_INCDIR)/../../lib/$(name) \
+  $(filter /%,$(shell $(CC) -print-file-name=$(name))))
+LUA_LIBS ?= $(or $(firstword $(wildcard $(LUA_BESIDE))),$(error Lua 5.4's library was not found; set LUA_LIBS))
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wno-missing-field-initializers
 ALL_CFLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off -fPIC -fvisibility=hidden -Icsrc $(WARNINGS) $(CFLAGS)
@@ -43,12 +57,32 @@ $(BUILD)/embedded.o: tools/embed.lua csrc/lua/command/command.h $(EMBEDDED_SOURC
 	$(CC) $(ALL_CFLAGS) $(LUA_CFLAGS) -Wno-overlength-strings -c $(BUILD)/embedded.c -o $@
 
 test: all
-	SPVOPT_BUILD=$(BUILD) $(TEST_ENV) busted --cpath='$(BUILD)/lib/?.so' $(BUSTED_FLAGS) $(SPECS)
+	SPVOPT_BUILD=$(BUILD) $(TEST_ENV) $(LUA) spec/run.lua --cpath='$(BUILD)/lib/?.so' $(BUSTED_FLAGS) $(SPECS)
 
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g -DSEPARATE_ALLOCATIONS $(SANITIZERS)' \
-	  TEST_ENV='ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)'
+	  TEST_ENV='LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)'
+
+REFERENCE = $(COMMAND) tools/reference.lua
+install: all
+	mkdir -p "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBDIR)/spvopt" "$(DESTDIR)$(LUADIR)" \
+	  "$(DESTDIR)$(DATADIR)/man/man1" "$(DESTDIR)$(DATADIR)/bash-completion/completions"
+	install -m 755 $(COMMAND) "$(DESTDIR)$(BINDIR)"
+	install -m 755 $(LIBRARY) "$(DESTDIR)$(LIBDIR)/spvopt"
+	cp -R lua/spvopt "$(DESTDIR)$(LUADIR)"
+	$(REFERENCE) -D "man=$(DESTDIR)$(DATADIR)/man/man1/spvopt.1" \
+	  -D "completion=$(DESTDIR)$(DATADIR)/bash-completion/completions/spvopt"
+
+RELEASE = $(basename $(notdir $(filter-out %-dev-1.rockspec,$(wildcard rockspec/*.rockspec))))
+rock:
+	rm -rf $(BUILD)/rocks && mkdir -p $(BUILD)/rocks && cp rockspec/$(RELEASE).rockspec $(BUILD)/rocks
+	git archive --prefix=$(RELEASE:-1=)/ -o $(BUILD)/rocks/$(RELEASE:-1=).tar.gz HEAD
+	cd $(BUILD)/rocks && luarocks --lua-version 5.4 pack $(RELEASE).rockspec && rm $(RELEASE).rockspec
+	luarocks-admin --lua-version 5.4 make_manifest $(BUILD)/rocks
+
+docs: all
+	$(REFERENCE) -D passes=docs/passes.md -D command=docs/command.md
 
 grammar:
 	$(LUA) tools/grammar.lua $(SPIRV_HEADERS) csrc/grammar
@@ -56,6 +90,7 @@ grammar:
 clean:
 	rm -rf $(BUILD)
 
+-include fuzz/fuzz.mk
 -include $(CORE_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)
-.PHONY: all test sanitize grammar clean
+.PHONY: all test sanitize install rock docs grammar clean
 .DELETE_ON_ERROR:

@@ -28,20 +28,20 @@ function support.quote(words)
   return table.concat(quoted, " ")
 end
 
-local function first_line(line)
-  local pipe <close> = assert(io.popen(line))
+-- The sanitizer's runtime is preloaded for the interpreter alone.
+local function popen(line) return assert(io.popen("unset LD_PRELOAD; " .. line)) end
+
+local function output_of(line)
+  local pipe <close> = popen(line)
   return pipe:read "l"
 end
 
+local Temporary = { __gc = function(self) output_of("rm -rf " .. support.quote(self)) end }
 local root, serial = nil, 0
 
 --- A path that nothing has yet, ending in `name`. All are removed when the specs end.
 function support.path(name)
-  root = root
-    or setmetatable(
-      { first_line "mktemp -d" },
-      { __gc = function(self) os.execute("rm -rf " .. support.quote(self)) end }
-    )
+  root = root or setmetatable({ output_of "mktemp -d" }, Temporary)
   serial = serial + 1
   return ("%s/%d-%s"):format(root[1], serial, name or "file")
 end
@@ -49,10 +49,10 @@ end
 --- A new folder with these files in it, given as contents by relative path.
 function support.folder(files)
   local folder = support.path "folder"
-  assert(os.execute("mkdir " .. support.quote { folder }))
+  output_of("mkdir " .. support.quote { folder })
   for name, content in pairs(files or {}) do
     local parent = name:match "^(.*)/"
-    if parent then assert(os.execute("mkdir -p " .. support.quote { folder .. "/" .. parent })) end
+    if parent then output_of("mkdir -p " .. support.quote { folder .. "/" .. parent }) end
     support.write(folder .. "/" .. name, content)
   end
   return folder
@@ -62,8 +62,7 @@ end
 function support.shell(line, input)
   local err, stdin = support.path "err", input and support.write(support.path "in", input) or "/dev/null"
   line = type(line) == "table" and support.quote(line) or line
-  -- The sanitizer's runtime is preloaded for the interpreter alone.
-  local pipe = assert(io.popen(("unset LD_PRELOAD ASAN_OPTIONS; { %s\n} <'%s' 2>'%s'"):format(line, stdin, err)))
+  local pipe = popen(("{ %s\n} <%s 2>%s"):format(line, support.quote { stdin }, support.quote { err }))
   local out = pipe:read "a"
   local _, how, code = pipe:close()
   return { status = how == "exit" and code or 128 + code, out = out, err = support.read(err) }

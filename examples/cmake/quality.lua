@@ -1,0 +1,1 @@
+return { blur_radius = 2 }
