@@ -58,6 +58,7 @@ typedef enum InstFlag {
   INST_NO_CONTRACTION = 1 << 8,
   INST_OPAQUE = 1 << 9,           /* It has an unknown decoration: do not remove, merge or rewrite it. */
   INST_FEEDS_INVARIANT = 1 << 10, /* See analysis/floats.h. */
+  INST_MARKED = 1 << 11, /* For one algorithm at a time, which clears it again before it calls another. */
 } InstFlag;
 
 /* What few nodes have. */
