@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/calls.h"
 #include "analysis/flow.h"
+#include "format/settle.h"
 #include "ir/link.h"
 #include "support/bits.h"
 
@@ -158,26 +158,6 @@ static void sort_blocks(Module *m, Function *fn) {
   fn->needs_ordering = false;
 }
 
-static bool is_stale_mention(const Inst *debug, const Inst *value) {
-  if (!value || !value->parent) return false;
-  if (inst_function(value) != inst_function(debug)) return true;
-  return value->parent->op == OpLabel &&
-         !(inst_block(value) == inst_block(debug) ? inst_precedes(value, debug)
-                                                  : dominates(inst_block(value), inst_block(debug)));
-}
-
-/* Code moves without regard to debug information, which may then name a value that is no longer at hand. */
-static void drop_stale_mentions(Module *m, Function *fn) {
-  for_each_block(block, fn) {
-    for_each_inst(inst, block) {
-      for (uint32_t i = 0; is_debug(inst) && !inst_removed(inst) && i < inst->count; i++) {
-        require_flow(m, fn);
-        if (is_stale_mention(inst, inst_arg(inst, i))) debug_forget(m, &inst->operands[i]);
-      }
-    }
-  }
-}
-
 static void add_block_body(Planner *p, const Block *block) {
   bool has_positions = p->m->positions.count > 0;
   for (Inst *inst = block->body.first; inst; inst = inst->next) {
@@ -240,15 +220,8 @@ static void choose_mark_ids(Planner *p) {
   layout->bound = MAX(layout->bound, vec_last(&layout->mark_ids) + 1);
 }
 
-static bool has_debug_info(const Module *m) {
-  return find_import(m, SetShaderDebug) || find_import(m, SetOpenCLDebug) || find_import(m, SetDebugInfo);
-}
-
 static Layout plan(Module *m, Arena *scratch) {
-  if (m->stale_interfaces) complete_interfaces(m);
-  if (has_debug_info(m))
-    for_each_function(fn, m)
-      if (fn->last_edit > 1) drop_stale_mentions(m, fn);
+  settle_module(m);
   Planner p = {.m = m, .scratch = scratch, .states = map_new(scratch), .layout.forward_refs = map_new(scratch)};
   plan_body(&p);
   if (p.has_forward_refs) add_extension(m, "SPV_KHR_relaxed_extended_instruction");

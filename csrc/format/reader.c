@@ -29,6 +29,8 @@ typedef struct Reader {
   VEC(Operand) operands; /* Of the instruction being read; an id is in `bits`, with ID_FORM. */
   Function *fn;
   Block *block;
+  InstVec early;       /* Debug instructions that came before the first label. */
+  Inst *leading_debug; /* The first of a run of them that only phis or variables precede. */
   bool after_functions;
   Position position;
   uint32_t position_number;
@@ -209,6 +211,19 @@ static void open_block(Reader *r, Inst *label) {
   if (r->block) refuse(r, "the block before it has no terminator");
   list_insert(&r->fn->blocks, label, &r->fn->inst, NULL);
   r->block = as_block(label);
+  r->leading_debug = r->early.count ? r->early.items[0] : NULL;
+  for (uint32_t i = 0; i < r->early.count; i++) list_insert(&r->block->body, r->early.items[i], label, NULL);
+  r->early.count = 0;
+}
+
+/* Producers put debug instructions among the phis and variables, which passes expect to come first. */
+static void place_in_block(Reader *r, Inst *inst) {
+  const Inst *last = r->block->body.last;
+  bool leads = inst->op == OpPhi || inst_is(inst, TRAIT_VARIABLE);
+  list_insert(&r->block->body, inst, &r->block->inst, leads ? r->leading_debug : NULL);
+  if (leads) return;
+  if (!is_debug(inst)) r->leading_debug = NULL;
+  else if (!last || last->op == OpPhi || inst_is(last, TRAIT_VARIABLE)) r->leading_debug = inst;
 }
 
 static void place_in_function(Reader *r, Inst *inst) {
@@ -217,11 +232,13 @@ static void place_in_function(Reader *r, Inst *inst) {
   } else if (inst->op == OpFunctionParameter) {
     if (r->fn->blocks.first) refuse(r, "a parameter follows a block");
     list_insert(&r->fn->parameters, inst, &r->fn->inst, NULL);
+  } else if (is_debug(inst) && !r->fn->blocks.first) {
+    vec_push(r->scratch, &r->early, inst);
   } else {
     if (inst_is(inst, TRAIT_GLOBAL) || (!inst->type && inst_section(inst) != SECTION_GLOBALS) || is_function(inst))
       refuse(r, "it cannot stand inside a function");
     if (!r->block) refuse(r, "it stands outside any block");
-    list_insert(&r->block->body, inst, &r->block->inst, NULL);
+    place_in_block(r, inst);
     if (!inst_is(inst, TRAIT_TERMINATOR)) return;
     if ((inst->op == OpGraphEndARM) != (r->fn->inst.op == OpGraphARM)) refuse(r, "it cannot end this body");
     if (inst->op == OpGraphEndARM) r->fn = NULL;
@@ -260,6 +277,7 @@ static bool read_special(Reader *r, Opcode op) {
   } else if (op == OpFunctionEnd) {
     if (!r->fn) refuse(r, "no function is open");
     if (r->block) refuse(r, "the last block has no terminator");
+    if (r->early.count) refuse(r, "a function without blocks holds debug instructions");
     r->fn = NULL;
     end_position(r);
   } else {
@@ -295,11 +313,6 @@ static void read_instruction(Reader *r, const uint32_t *at, const uint32_t *end)
   }
 }
 
-static void attach(Reader *r, Inst *note, Inst *target) {
-  list_insert(&inst_extras(r->m, target)->notes, note, target, NULL);
-  note_added(note);
-}
-
 static void read_note(Reader *r) {
   const uint32_t *at = r->words + r->offset;
   const uint32_t *end = at + (*at >> 16);
@@ -308,16 +321,9 @@ static void read_note(Reader *r) {
   Inst *target = defined(r, at[1]);
   if (op == OpTypeForwardPointer && !type_is_pointer(target)) refuse(r, "id %u is not a pointer type", at[1]);
   decode_operands(r, op, NULL, at + 2, end);
-  attach(r, create_decoded(r, op, NULL), target);
-}
-
-static Inst *on_member(Module *m, const Inst *note, uint32_t member) {
-  Opcode op = note->op == OpDecorate     ? OpMemberDecorate
-              : note->op == OpDecorateId ? OpMemberDecorateIdEXT
-                                         : OpMemberDecorateString;
-  Inst *copy = inst_create(m, op, NULL, OPERANDS(WORD(member)));
-  inst_add_operands(m, copy, note->operands, note->count);
-  return copy;
+  Inst *note = create_decoded(r, op, NULL);
+  list_insert(&inst_extras(r->m, target)->notes, note, target, NULL);
+  note_added(note);
 }
 
 static void apply_group(Reader *r) {
@@ -334,10 +340,7 @@ static void apply_group(Reader *r) {
       if (r->m->node_count > r->count + DEFAULT_ID_LIMIT)
         refuse(r, "the groups pass the limit of %d decorations", DEFAULT_ID_LIMIT);
       if (!inst_is(note, TRAIT_DECORATION) || note_is_on_member(note)) continue;
-      attach(r,
-             on_members ? on_member(r->m, note, at[1])
-                        : inst_create(r->m, inst_op(note), NULL, note->operands, note->count),
-             target);
+      decorate(r->m, target, on_members ? at[1] : WHOLE, inst_word(note, 0), note->operands + 1, note->count - 1U);
     }
   }
 }

@@ -1,4 +1,15 @@
 #include "ir/ir.h"
+#include "support/bits.h"
+
+Block *successor_for(const Inst *terminator, const Inst *selector) {
+  uint64_t bits;
+  if (!constant_bits(selector, &bits)) return NULL;
+  if (terminator->op == OpBranchConditional) return inst_target(terminator, bits ? 1 : 2);
+  uint64_t mask = low_bits(type_width(selector->type));
+  for (uint32_t i = 2; i < terminator->count; i += 2)
+    if ((terminator->operands[i].bits & mask) == bits) return inst_target(terminator, i + 1);
+  return inst_target(terminator, 1);
+}
 
 Block *sole_predecessor(const Block *block) {
   Block *sole = NULL;

@@ -61,3 +61,11 @@ Block *split_block(Module *m, Inst *at);
 Block *split_edge(Module *m, Block *from, Block *to);
 /* A new block that `predecessors` branch to in place of `block`, and that branches to it, with the phis shared out. */
 Block *split_predecessors(Module *m, Block *block, Block *const *predecessors, uint32_t count);
+
+/* Where a conditional branch or switch goes if its selector is the constant `selector`; NULL if that is none. */
+Block *successor_for(const Inst *terminator, const Inst *selector);
+/* The same for the block's own selector. NULL for other terminators. */
+static inline Block *constant_successor(const Block *block) {
+  const Inst *last = block->body.last;
+  return last->op == OpBranchConditional || last->op == OpSwitch ? successor_for(last, inst_arg(last, 0)) : NULL;
+}

@@ -1,9 +1,17 @@
 #include "support/table.h"
 
+#include <string.h>
+
 uint64_t hash_bytes(const void *bytes, size_t size) {
   uint64_t hash = size;
-  for (size_t i = 0; i < size; i++) hash = hash_mix(hash, ((const unsigned char *)bytes)[i]);
-  return hash;
+  const unsigned char *at = bytes;
+  uint64_t word;
+  for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
+    memcpy(&word, at, sizeof word);
+    hash = hash_mix(hash, word);
+  }
+  for (word = 0; size--;) word = word << 8 | at[size];
+  return hash_mix(hash, word);
 }
 
 static void place(Table *table, TableSlot slot) {

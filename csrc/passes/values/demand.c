@@ -25,7 +25,9 @@ static bool passes_demand(const Inst *inst) {
   case OpCompositeInsert: return inst->count > 2 && type_member_count(inst->type);
   case OpPhi:
   case OpCompositeConstruct: return type_member_count(inst->type) > 0 && (is_vector || inst->type->op != OpTypeVector);
-  case OpVectorShuffle: return is_vector && type_lanes(inst_arg(inst, 0)->type) < LAST_BIT && type_lanes(inst_arg(inst, 1)->type) < LAST_BIT;
+  case OpVectorShuffle:
+    return is_vector && type_lanes(inst_arg(inst, 0)->type) < LAST_BIT &&
+           type_lanes(inst_arg(inst, 1)->type) < LAST_BIT;
   /* An unread lane of a division can still divide by zero. */
   default: return is_vector && inst_is(inst, TRAIT_LANEWISE) && !(op_info(inst_op(inst))->effects & EFFECT_UNSAFE);
   }
@@ -110,7 +112,7 @@ static void cut_loose(const Demand *d, Inst *inst) {
   }
 }
 
-void remove_dead_members(Module *m, Function *fn, PassCall *call) {
+void cut_unread_members(Module *m, Function *fn, PassCall *call) {
   Demand d = {m, scratch_open(m)};
   d.read = map_new(d.scratch);
   InstVec composites = {0};

@@ -30,7 +30,8 @@ static void remove_unused(Simplifier *s, Inst *inst) {
     if (!inst_removed(inst)) {
       inst_remove(s->m, inst);
       for_each_arg(arg, inst)
-        if (!arg->uses && inst_block(arg) && !inst_is(arg, TRAIT_VARIABLE) && is_removable(s->m, arg)) vec_push(s->scratch, &s->unused, arg);
+        if (!arg->uses && inst_block(arg) && !inst_is(arg, TRAIT_VARIABLE) && is_removable(s->m, arg))
+          vec_push(s->scratch, &s->unused, arg);
     }
     if (!s->unused.count) return;
   }
@@ -43,7 +44,8 @@ static bool is_behind(const Simplifier *s, const Inst *inst) {
 
 static void replace(Simplifier *s, Inst *inst, Inst *value) {
   for_each_use(use, inst)
-    if ((s->revisiting || use->user->op == OpPhi) && use->user != inst && is_behind(s, use->user)) vec_push(s->scratch, &s->again, use->user);
+    if ((s->revisiting || use->user->op == OpPhi) && use->user != inst && is_behind(s, use->user))
+      vec_push(s->scratch, &s->again, use->user);
   inst_replace_uses(s->m, inst, value);
   remove_unused(s, inst);
 }
@@ -93,7 +95,8 @@ static Inst *fold_phi(Simplifier *s, Inst *phi) {
   }
   if (!sole) return undefined;
   /* Past edges that are about to go, it dominates although the tree does not show it yet. */
-  bool dominates_phi = available_at_end(sole, immediate_dominator(block)) || (s->dead_blocks && !undefined && inst_block(sole) != block);
+  bool dominates_phi =
+      available_at_end(sole, immediate_dominator(block)) || (s->dead_blocks && !undefined && inst_block(sole) != block);
   return dominates_phi && sole->type == phi->type ? sole : split_phi(s->m, phi);
 }
 
@@ -122,9 +125,11 @@ static Inst *find_equal(Simplifier *s, Inst *inst) {
     if (other == inst) return NULL;
     if (!inst_removed(other)) {
       if (!values_equal(other, inst) || !can_merge_decorations(other, inst)) continue;
-      bool in_order = !s->revisiting || inst->op == OpPhi || inst_precedes(other, inst) || other->parent != inst->parent;
+      bool in_order =
+          !s->revisiting || inst->op == OpPhi || inst_precedes(other, inst) || other->parent != inst->parent;
       bool same_block = other->parent == inst->parent;
-      if (same_block ? in_order : s->work & WORK_NUMBER_GLOBALLY && dominates(inst_block(other), inst_block(inst))) return other;
+      if (same_block ? in_order : s->work & WORK_NUMBER_GLOBALLY && dominates(inst_block(other), inst_block(inst)))
+        return other;
     }
     if (!s->revisiting) slot->item = inst;
     return NULL;
@@ -155,7 +160,9 @@ static Inst *visit(Simplifier *s, Inst *inst) {
     replace(s, inst, value);
     return first == inst ? NULL : first;
   }
-  if (!(s->work & WORK_NUMBER_LOCALLY) || inst_removed(inst) || !is_numberable(m, inst) || !(value = find_equal(s, inst))) return NULL;
+  if (!(s->work & WORK_NUMBER_LOCALLY) || inst_removed(inst) || !is_numberable(m, inst) ||
+      !(value = find_equal(s, inst)))
+    return NULL;
   merge_decorations(m, value, inst);
   replace(s, inst, value);
   return NULL;
@@ -186,7 +193,8 @@ static bool is_dead_block(const Simplifier *s, const Block *block) {
 
 void simplify_function(Module *m, Function *fn, PassCall *call) {
   const Flow *flow = require_flow(m, fn);
-  Simplifier s = {m, call->work, scratch_open(m), rules_begin(m, fn, call->rules, call->rule_count, call->work & WORK_BUILTIN_RULES)};
+  Simplifier s = {m, call->work, scratch_open(m),
+                  rules_begin(m, fn, call->rules, call->rule_count, call->work & WORK_BUILTIN_RULES)};
   bool folds_branches = call->work & WORK_DEAD_BRANCHES;
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
     Block *block = flow->preorder.items[i];
@@ -194,7 +202,8 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
     if (s.dead_blocks && (s.dead_blocks[block->flow->number] = is_dead_block(&s, block))) continue;
     visit_range(&s, block->body.first, NULL);
     revisit(&s);
-    if (folds_branches && !s.dead_blocks && constant_successor(block)) s.dead_blocks = NEW(s.scratch, bool, flow->order.count);
+    if (folds_branches && !s.dead_blocks && constant_successor(block))
+      s.dead_blocks = NEW(s.scratch, bool, flow->order.count);
   }
   folds_branches = s.dead_blocks;
   scratch_close(s.scratch);
@@ -206,4 +215,11 @@ void tidy_function(Module *m, Function *fn) {
   promote_locals(m, fn, &call);
   simplify_function(m, fn, &call);
   remove_dead_code(m, fn, &call);
+}
+
+/* Until the matcher is linked in. */
+__attribute__((weak)) Inst *apply_rules(RuleRun *run, Inst *inst) {
+  (void)run;
+  (void)inst;
+  return NULL;
 }

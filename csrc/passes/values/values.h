@@ -9,9 +9,10 @@ void simplify_function(Module *m, Function *fn, PassCall *call);
  * be copied, or a function whose inner loops are about to be judged. */
 void tidy_function(Module *m, Function *fn);
 
-#define WORK_SIMPLIFY \
-  (WORK_FOLD | WORK_BUILTIN_RULES | WORK_NUMBER_LOCALLY | WORK_NUMBER_GLOBALLY | WORK_COMBINE_CHAINS | WORK_DEAD_BRANCHES | WORK_DEAD_CODE)
+#define WORK_SIMPLIFY                                                                                                  \
+  (WORK_FOLD | WORK_BUILTIN_RULES | WORK_NUMBER_LOCALLY | WORK_NUMBER_GLOBALLY | WORK_COMBINE_CHAINS |                 \
+   WORK_DEAD_BRANCHES | WORK_DEAD_CODE)
 
 void propagate_constants(Module *m, Function *fn, PassCall *call);
 /* Cuts loose what feeds only lanes (WORK_DEAD_LANES) or members (WORK_DEAD_INSERTS) that nothing reads. */
-void remove_dead_members(Module *m, Function *fn, PassCall *call);
+void cut_unread_members(Module *m, Function *fn, PassCall *call);
