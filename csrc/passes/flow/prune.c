@@ -17,19 +17,6 @@ typedef struct Pruner {
 
 static uintptr_t state_of(const Pruner *p, const Block *block) { return map_number(p->states, &block->inst); }
 
-static Block *decided_target(const Block *block) {
-  const Inst *branch = block->body.last;
-  uint64_t bits;
-  if (branch->op != OpBranchConditional && branch->op != OpSwitch) return NULL;
-  if (!constant_bits(inst_arg(branch, 0), &bits)) return NULL;
-  if (branch->op == OpBranchConditional) return inst_target(branch, bits ? 1 : 2);
-  uint32_t width = type_width(inst_arg(branch, 0)->type);
-  uint64_t mask = width < 64 ? ((uint64_t)1 << width) - 1 : UINT64_MAX;
-  for (uint32_t i = 2; i < branch->count; i += 2)
-    if ((branch->operands[i].bits & mask) == bits) return inst_target(branch, i + 1);
-  return inst_target(branch, 1);
-}
-
 /* Whether deciding for `target` would take the back edge from a loop. */
 static bool drops_back_edge(const Block *block, const Block *target) {
   if (block->body.last->op != OpBranchConditional) return false;
@@ -53,7 +40,7 @@ static bool find_live_blocks(Pruner *p, bool fold) {
   bool structured = s->module->structured;
   reach(p, entry_block(s->fn));
   for (uint32_t i = 0; i < p->live.count; i++) {
-    Block *block = p->live.items[i], *target = fold ? decided_target(block) : NULL;
+    Block *block = p->live.items[i], *target = fold ? constant_successor(block) : NULL;
     if (target && !(structured && drops_back_edge(block, target))) {
       vec_push(s->scratch, &p->folds, block);
       vec_push(s->scratch, &p->folds, target);

@@ -1,0 +1,86 @@
+/* Mends uses that their definitions no longer dominate.
+ *
+ * A value goes through a temporary local, which SSA construction turns into phis. One that cannot be a phi is computed
+ * again at the use, from operands that are mended in turn.
+ */
+#include "passes/flow/flow.h"
+#include "passes/memory/memory.h"
+
+enum { MAX_RECOMPUTED_DEPTH = 12 };
+
+typedef struct Mender {
+  Module *module;
+  Function *fn;
+  Arena *scratch;
+  NodeMap *locals;
+  InstVec variables, new_types;
+} Mender;
+
+static bool can_be_phi(Module *m, Inst *type) {
+  return type_allows(m, type, ROLE_PHI) && type_allows(m, type, ROLE_UNDEF);
+}
+
+static bool can_carry_within(Module *m, Inst *value, uint32_t depth) {
+  if (!inst_block(value) || inst_is(value, TRAIT_VARIABLE) || can_be_phi(m, value->type)) return true;
+  if (!depth || (value->op != OpSampledImage && (inst_effects(m, value) & ~(uint32_t)EFFECT_UNSAFE))) return false;
+  for_each_arg(arg, value)
+    if (!can_carry_within(m, arg, depth - 1)) return false;
+  return true;
+}
+
+bool can_carry(Module *m, Inst *value) { return can_carry_within(m, value, MAX_RECOMPUTED_DEPTH); }
+
+static bool is_at_hand(const Inst *value, const Block *block) {
+  if (value->op == OpSampledImage) return inst_block(value) == block;
+  return available_at_end(value, block);
+}
+
+static Inst *local_for(Mender *r, Inst *value) {
+  Module *m = r->module;
+  Inst *local = map_get(r->locals, value);
+  if (local) return local;
+  bool is_new = !intern_find(m, OpTypePointer, NULL, OPERANDS(WORD(StorageClassFunction), ID(value->type)));
+  map_put(r->locals, value, local = add_local(m, r->fn, value->type));
+  vec_push(r->scratch, &r->variables, local);
+  if (is_new) vec_push(r->scratch, &r->new_types, local->type);
+  Builder b = builder_after(m, value);
+  emit_store(&b, local, value);
+  return local;
+}
+
+static Inst *carry(Mender *r, Builder *b, Inst *value) {
+  Module *m = r->module;
+  if (is_at_hand(value, b->block)) return value;
+  if (can_be_phi(m, value->type)) return emit_load(b, local_for(r, value));
+  Inst *copy = inst_clone(m, value, NULL);
+  for (uint32_t i = 0; i < copy->count; i++)
+    if (inst_arg(copy, i)) inst_set_arg(m, copy, i, carry(r, b, inst_arg(copy, i)));
+  return builder_insert(b, copy);
+}
+
+void repair_dominance(Module *m, Function *fn) {
+  const Flow *flow = require_flow(m, fn);
+  Mender r = {m, fn, scratch_open(m)};
+  VEC(Operand *) broken = {0};
+  for (uint32_t i = 0; i < flow->preorder.count; i++) {
+    for_each_inst(inst, flow->preorder.items[i]) {
+      for_each_use(use, inst) {
+        const Block *block = use_block(use);
+        if (block && is_reachable(block) && !is_at_hand(inst, block)) vec_push(r.scratch, &broken, use);
+      }
+    }
+  }
+  if (broken.count) r.locals = map_new(r.scratch);
+  for (uint32_t i = 0; i < broken.count; i++) {
+    Operand *use = broken.items[i];
+    if (!can_carry(m, use->def))
+      fail(&m->errors, "cannot carry the result of %s to another block", op_name(use->def->op));
+    Builder b = use->user->op == OpPhi ? builder_at_end(m, use_block(use)) : builder_before(m, use->user);
+    use_set(m, use, carry(&r, &b, use->def));
+  }
+  if (r.variables.count) promote_variables(m, fn, r.variables.items, r.variables.count);
+  /* A Function pointer to a type with an explicit layout is invalid even if nothing uses it. */
+  for (uint32_t i = 0; i < r.new_types.count; i++)
+    if (!r.new_types.items[i]->typed_count && !r.new_types.items[i]->uses) inst_remove(m, r.new_types.items[i]);
+  scratch_close(r.scratch);
+}
