@@ -47,6 +47,12 @@ static bool is_declared_unwritable(const Inst *variable, const Inst *block) {
   return members == block->count;
 }
 
+static bool is_only_loaded(const Inst *variable) {
+  for_each_use(use, variable)
+    if (use->user->op != OpLoad) return false;
+  return true;
+}
+
 static bool is_read_only_variable(const Module *m, const Inst *variable, uint32_t facts) {
   const Inst *block = without_arrays(variable_content(variable));
   if (facts & VARIABLE_VOLATILE) return false;
@@ -56,7 +62,8 @@ static bool is_read_only_variable(const Module *m, const Inst *variable, uint32_
   case StorageClassShaderRecordBufferKHR:
   case StorageClassInput: return true;
   case StorageClassUniform:
-    if (block && has_decoration(block, DecorationBlock)) return true;
+    if (block && (block->op == OpTypeStruct ? has_decoration(block, DecorationBlock) : is_only_loaded(variable)))
+      return true;
     break;
   case StorageClassStorageBuffer: break;
   default: return has_decoration(variable, DecorationConstant);

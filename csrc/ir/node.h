@@ -58,7 +58,7 @@ typedef enum InstFlag {
   INST_NO_CONTRACTION = 1 << 8,
   INST_OPAQUE = 1 << 9,           /* It has an unknown decoration: do not remove, merge or rewrite it. */
   INST_FEEDS_INVARIANT = 1 << 10, /* See analysis/floats.h. */
-  INST_MARKED = 1 << 11, /* For one algorithm at a time, which clears it again before it calls another. */
+  INST_MARKED = 1 << 11,          /* For one algorithm at a time, which clears it again before it calls another. */
 } InstFlag;
 
 /* What few nodes have. */
@@ -108,7 +108,7 @@ struct Function {
   bool needs_ordering;              /* Set by the same, until the writer has sorted the blocks. */
   uint64_t last_edit;               /* The module's edit count after the latest change in here. */
   uint64_t verified;                /* The same, when the verifier last accepted it. */
-  uint64_t quiet_since, quiet_work; /* For the pass runner: work that found nothing to do since that edit count. */
+  uint64_t quiet_since, quiet_work; /* For the pass runner: rows that found nothing to do since that edit count. */
   struct Summary *summary;          /* See analysis/effects.h. */
 };
 

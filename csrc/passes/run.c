@@ -10,23 +10,44 @@ const Pass *find_pass(const char *name) {
   return NULL;
 }
 
+/* A bit for each row that may be skipped where it last found nothing to do; 0 for the others. */
+static uint64_t quiet_bit(const Pass *pass, const PassCall *call) {
+  if (!pass->work || call->value_count || call->rule_count || pass < passes || pass >= passes + pass_count) return 0;
+  uint32_t earlier = 0;
+  for (const Pass *other = passes; other < pass; other++) earlier += other->on_function && other->work;
+  return earlier < 64 ? (uint64_t)1 << earlier : 0;
+}
+
 static void run_on_functions(Module *m, const Pass *pass, PassCall *call) {
+  uint64_t bit = quiet_bit(pass, call);
   for_each_function(fn, m) {
-    if (!entry_block(fn)) continue;
+    if (fn->quiet_since != fn->last_edit) fn->quiet_work = 0;
+    if (!entry_block(fn) || fn->quiet_work & bit) continue;
+    fn->quiet_since = fn->last_edit;
     pass->on_function(m, fn, call);
+    fn->quiet_work |= bit;
     module_recycle(m);
   }
+}
+
+static uint64_t options_key(const Options *options) {
+  return hash_mix(options->without, (uint64_t)options->fast_math | (uint64_t)options->prefer_size << 1 |
+                                        (uint64_t)options->before_legalization << 2);
 }
 
 bool run_pass(Module *m, const Pass *pass, PassCall *call) {
   uint64_t before = m->edits;
   call->work = pass->work & ~m->options.without;
   if (pass->work && !call->work) return false;
+  /* The shared algorithms edit each function that they give new work to; scripts and other passes need not. */
+  if (m->quiet_key != hash_mix(options_key(&m->options), m->edits))
+    for_each_function(fn, m) fn->quiet_work = 0;
   m->pass_epoch++;
   if (pass->on_module) pass->on_module(m, call);
   else run_on_functions(m, pass, call);
   m->pass_epoch++;
   module_recycle(m);
+  if (pass->work) m->quiet_key = hash_mix(options_key(&m->options), m->edits);
   return m->edits != before;
 }
 

@@ -28,7 +28,8 @@ static void remove_dead_functions(Module *m) {
   /* What reflects on a function goes with it. */
   for (uint32_t i = 0; i < orphans.count; i++)
     for_each_use(use, orphans.items[i])
-      if (!use->user->parent && is_non_semantic(use->user) && map_add(is_live, use->user)) vec_push(scratch, &orphans, use->user);
+      if (!use->user->parent && is_non_semantic(use->user) && map_add(is_live, use->user))
+        vec_push(scratch, &orphans, use->user);
   for (uint32_t i = 0; i < orphans.count; i++) inst_remove(m, orphans.items[i]);
   scratch_close(scratch);
 }
@@ -50,7 +51,8 @@ static bool asks_for_samples(const Inst *variable) {
 }
 
 static bool stays_listed(const Sweeper *s, const Inst *variable, const Inst *entry) {
-  if (s->m->options.preserve_interface || !(s->work & WORK_DEAD_DECLARATIONS) || entry->op == OpGraphEntryPointARM) return true;
+  if (s->m->options.preserve_interface || !(s->work & WORK_DEAD_DECLARATIONS) || entry->op == OpGraphEntryPointARM)
+    return true;
   if (variable_storage(variable) == StorageClassOutput) return !(s->work & WORK_DEAD_OUTPUTS);
   return entry_model(entry) == ExecutionModelFragment && asks_for_samples(variable);
 }
@@ -84,6 +86,8 @@ static bool is_root_debug(const Inst *inst) {
   case ShaderDebug_DebugTypeFunction:
   case ShaderDebug_DebugTypeComposite:
   case ShaderDebug_DebugTypeMember:
+  case ShaderDebug_DebugTypeTemplate:
+  case ShaderDebug_DebugTypeTemplateParameter:
   case ShaderDebug_DebugLexicalBlock:
   case ShaderDebug_DebugInlinedAt:
   case ShaderDebug_DebugLocalVariable:
@@ -102,7 +106,8 @@ static bool is_root(const Sweeper *s, const Inst *inst) {
   if (inst->flags & INST_OPAQUE || is_exported(inst) || (inst->next && is_continuation(inst->next))) return true;
   if (inst_is(inst, TRAIT_VARIABLE)) return is_root_variable(s, inst);
   if (inst_is(inst, TRAIT_CONSTANT | TRAIT_SPEC_CONSTANT) || is_undef(inst)) {
-    if (!(s->work & WORK_DEAD_CONSTANTS) || has_decoration(inst, DecorationBuiltIn) || is_continuation(inst)) return true;
+    if (!(s->work & WORK_DEAD_CONSTANTS) || has_decoration(inst, DecorationBuiltIn) || is_continuation(inst))
+      return true;
     return s->m->options.preserve_spec_constants && has_decoration(inst, DecorationSpecId);
   }
   if (!(s->work & WORK_DEAD_DECLARATIONS)) return true;

@@ -25,8 +25,10 @@ static uint32_t classify_access(const Operand *use) {
     if (use != user->operands || inst_arg(user, 1)->type != content) return USE_ESCAPE;
     return access_mask(user) & MemoryAccessVolatile ? USE_ESCAPE : USE_STORE;
   case OpCopyMemory:
-    if (user->count > 2 || type_pointee(inst_arg(user, 0)->type) != type_pointee(inst_arg(user, 1)->type)) return USE_ESCAPE;
+    if (user->count > 2 || type_pointee(inst_arg(user, 0)->type) != type_pointee(inst_arg(user, 1)->type))
+      return USE_ESCAPE;
     return USE_COPY | (use == user->operands ? USE_STORE : USE_LOAD);
+  case OpImageTexelPointer: return USE_LOAD | USE_DYNAMIC;
   default: return is_lifetime(user) ? 0 : USE_ESCAPE;
   }
 }
@@ -43,7 +45,8 @@ static uint32_t classify(const Inst *pointer, uint32_t depth) {
 }
 
 uint32_t classify_uses(const Inst *pointer) {
-  bool pinned = pointer->flags & INST_OPAQUE || has_decoration(pointer, DecorationVolatile) || !type_pointee(pointer->type);
+  bool pinned =
+      pointer->flags & INST_OPAQUE || has_decoration(pointer, DecorationVolatile) || !type_pointee(pointer->type);
   return pinned ? USE_ESCAPE | USE_LOAD | USE_STORE : classify(pointer, 0);
 }
 

@@ -14,16 +14,18 @@ static inline bool is_selection(const Inst *inst) {
 static inline bool is_lifetime(const Inst *inst) { return inst->op == OpLifetimeStart || inst->op == OpLifetimeStop; }
 
 /* The loop may remove the variable that it stands on. */
-#define for_each_local(variable, fn) \
-  for (Inst *variable = entry_block(fn)->body.first, *variable##_next; \
-       (variable = skip_debug(variable)) && inst_is(variable, TRAIT_VARIABLE) && (variable##_next = variable->next, 1); \
+#define for_each_local(variable, fn)                                                                                   \
+  for (Inst *variable = entry_block(fn)->body.first, *variable##_next;                                                 \
+       (variable = skip_debug(variable)) && inst_is(variable, TRAIT_VARIABLE) &&                                       \
+       (variable##_next = variable->next, 1);                                                                          \
        variable = skip_removed(variable##_next))
 
 typedef enum UseKind {
   USE_LOAD = 1 << 0,
   USE_STORE = 1 << 1,
   USE_PART = 1 << 2,    /* Through a chain. */
-  USE_DYNAMIC = 1 << 3, /* With an index that is out of range, or no constant and not that of a lane. */
+  USE_DYNAMIC = 1 << 3, /* In a way that needs the address: with an index that is out of range or not constant (a lane's
+                           aside), or for a texel. */
   USE_COPY = 1 << 4,    /* By OpCopyMemory. */
   USE_ESCAPE = 1 << 5,  /* In any other way, volatile accesses included. */
 } UseKind;

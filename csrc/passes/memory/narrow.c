@@ -12,10 +12,12 @@ static void load_part(Module *m, Inst *load, Inst *extract, Arena *scratch) {
   Inst *pointer = inst_arg(load, 0);
   InstVec args = {0};
   bool extends = pointer->op == OpAccessChain;
-  for (uint32_t i = 0; i < (extends ? pointer->count : 1U); i++) vec_push(scratch, &args, extends ? inst_arg(pointer, i) : pointer);
+  for (uint32_t i = 0; i < (extends ? pointer->count : 1U); i++)
+    vec_push(scratch, &args, extends ? inst_arg(pointer, i) : pointer);
   for (uint32_t i = 1; i < extract->count; i++) vec_push(scratch, &args, make_u32(m, inst_word(extract, i)));
   Builder b = builder_before(m, load);
-  Inst *chain = emit_ids(&b, OpAccessChain, type_pointer(m, type_storage(pointer->type), extract->type), args.items, args.count);
+  Inst *chain =
+      emit_ids(&b, OpAccessChain, type_pointer(m, type_storage(pointer->type), extract->type), args.items, args.count);
   if (extends) copy_value_decorations(m, chain, pointer);
   else if (pointer->flags & INST_NON_UNIFORM) decorate(m, chain, WHOLE, DecorationNonUniform, NULL, 0);
   Inst *part = emit_load(&b, chain);
@@ -41,16 +43,26 @@ static double used_share(const Inst *load, Arena *scratch) {
 static bool is_sparse_aggregate(const Inst *load, double threshold, Arena *scratch) {
   uint32_t storage = type_storage(inst_arg(load, 0)->type);
   if (load->type->op != OpTypeStruct && load->type->op != OpTypeArray) return false;
-  if (storage != StorageClassUniform && storage != StorageClassUniformConstant && storage != StorageClassInput) return false;
+  if (storage != StorageClassUniform && storage != StorageClassUniformConstant && storage != StorageClassInput)
+    return false;
   return threshold >= 1 || used_share(load, scratch) < threshold;
 }
 
 void reduce_load_size(Module *m, Function *fn, PassCall *call) {
   Arena *scratch = scratch_open(m);
   double threshold = pass_number(call, 0, 0.9);
-  for_each_block(block, fn)
-    for_each_inst(load, block)
-      if (is_narrowable(m, load) && is_sparse_aggregate(load, threshold, scratch)) narrow(m, load, scratch);
+  /* Backwards, so that the new loads are reached too. */
+  for_each_block(block, fn) {
+    for (Inst *after = block->body.last; after->prev;) {
+      Inst *load = after->prev;
+      if (!is_narrowable(m, load) || !is_sparse_aggregate(load, threshold, scratch)) {
+        after = load;
+        continue;
+      }
+      narrow(m, load, scratch);
+      after = skip_removed(after);
+    }
+  }
   scratch_close(scratch);
 }
 

@@ -19,7 +19,8 @@ enum { WHOLE_ACCESS_ALLOWANCE = 4096, WHOLE_ACCESS_SHARE = 16, MOST_WHOLE_MEMBER
 
 static bool selects_member(const Inst *chain, uint64_t count) {
   int64_t index;
-  return chain->count > 1 && constant_index(inst_arg(chain, 1), &index) && (uint64_t)index < count && index <= UINT32_MAX;
+  return chain->count > 1 && constant_index(inst_arg(chain, 1), &index) && (uint64_t)index < count &&
+         index <= UINT32_MAX;
 }
 
 static bool has_local_members(Module *m, Inst *type) {
@@ -36,16 +37,20 @@ static bool should_split(const Splitter *s, const Inst *variable) {
   uint64_t chains = 0;
   uint64_t whole = 0;
   for_each_use(use, variable) {
+    if (use->user->op == OpImageTexelPointer) return false;
     if (is_selection(use->user) && !selects_member(use->user, count)) return false;
     chains += is_selection(use->user);
     whole += !is_selection(use->user) && !is_lifetime(use->user);
   }
   const Inst *initializer = variable_initializer(variable);
   if (initializer && initializer->op != OpSpecConstantComposite &&
- !(is_constant(initializer) && type_allows(s->m, type, ROLE_CONSTANT))) return false;
+      !(is_constant(initializer) && type_allows(s->m, type, ROLE_CONSTANT)))
+    return false;
   bool holds_handles = type_contents(s->m, type) & (HOLDS_OPAQUE | HOLDS_LOGICAL_POINTER);
   if (!chains && s->only_if_indexed && !holds_handles) return false;
-  if (whole && (count > MOST_WHOLE_MEMBERS || whole * count > WHOLE_ACCESS_ALLOWANCE + WHOLE_ACCESS_SHARE * (chains + whole))) return false;
+  if (whole &&
+      (count > MOST_WHOLE_MEMBERS || whole * count > WHOLE_ACCESS_ALLOWANCE + WHOLE_ACCESS_SHARE * (chains + whole)))
+    return false;
   uint32_t kinds = classify_uses(variable);
   /* C lets an index run on into the next member. */
   return !(kinds & (s->m->structured ? USE_ESCAPE : USE_ESCAPE | USE_DYNAMIC));

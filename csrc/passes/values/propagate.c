@@ -15,7 +15,9 @@ typedef struct Propagator {
   BlockVec blocks;
 } Propagator;
 
-static Inst *state_of(const Propagator *p, Inst *value) { return inst_block(value) ? map_get(p->states, value) : value; }
+static Inst *state_of(const Propagator *p, Inst *value) {
+  return inst_block(value) ? map_get(p->states, value) : value;
+}
 
 /* Moves `inst` down to the meet of what it was and `value`. */
 static void lower(Propagator *p, Inst *inst, Inst *value) {
@@ -97,8 +99,6 @@ void propagate_constants(Module *m, Function *fn, PassCall *call) {
   (void)call;
   Propagator p = {m, scratch_open(m)};
   p.states = map_new(p.scratch);
-  const Inst *last_global = m->sections[SECTION_GLOBALS].last;
-  uint64_t edits = m->edits;
   map_add(p.states, &entry_block(fn)->inst);
   vec_push(p.scratch, &p.blocks, entry_block(fn));
   settle(&p);
@@ -108,11 +108,5 @@ void propagate_constants(Module *m, Function *fn, PassCall *call) {
       if (value && value != inst) inst_replace(m, inst, value);
     }
   }
-  /* Guesses that did not hold leave constants behind, and those alone are no progress. */
-  for (Inst *inst = m->sections[SECTION_GLOBALS].last, *previous; inst != last_global; inst = previous) {
-    previous = inst->prev;
-    if (is_constant(inst) && !inst->uses) inst_remove(m, inst);
-  }
-  if (fn->last_edit <= edits) m->edits = m->last_global_edit = edits;
   scratch_close(p.scratch);
 }

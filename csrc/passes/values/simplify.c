@@ -16,7 +16,7 @@ typedef struct Simplifier {
   Work work;
   Arena *scratch;
   RuleRun rules;
-  Table numbers;
+  Table numbers, described;
   InstVec again, unused;
   uint32_t reached; /* The preorder number of the block that the walk is in. */
   bool revisiting;
@@ -142,10 +142,23 @@ static void drop_if_pointless(Simplifier *s, Inst *store) {
   if (s->work & WORK_FOLD && is_undef(inst_arg(store, 1)) && is_plain_access(s->m, store)) remove_unused(s, store);
 }
 
+/* Drops a DebugValue or DebugDeclare that repeats the last word on its source variable in this block. */
+static void drop_if_repeated(Simplifier *s, Inst *debug) {
+  if (debug_op(debug) != ShaderDebug_DebugValue && debug_op(debug) != ShaderDebug_DebugDeclare) return;
+  uint64_t key = inst_arg(debug, 0)->index;
+  const Inst *last = table_get(&s->described, key);
+  bool repeats = last && last != debug && !inst_removed(last) && last->parent == debug->parent &&
+                 values_equal(last, debug) &&
+                 position_of(s->m, last->position).scope == position_of(s->m, debug->position).scope;
+  if (repeats) inst_remove(s->m, debug);
+  else table_put(s->scratch, &s->described, key, debug);
+}
+
 /* Simplifies `inst` by one step. Returns the first instruction that this made, which is to be visited next. */
 static Inst *visit(Simplifier *s, Inst *inst) {
   Module *m = s->m;
   if (inst->op == OpStore) drop_if_pointless(s, inst);
+  if (is_debug(inst) && s->work & WORK_NUMBER_LOCALLY && !s->revisiting) drop_if_repeated(s, inst);
   if (inst_removed(inst) || inst_is(inst, TRAIT_DEBUG | TRAIT_VARIABLE) || inst->flags & INST_OPAQUE) return NULL;
   if (!inst->type && !s->rules.set_count) return NULL;
   if (inst->type && !inst->uses && s->work & WORK_DEAD_CODE && is_removable(m, inst)) {
