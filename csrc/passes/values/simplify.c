@@ -7,6 +7,7 @@
 #include "eval/eval.h"
 #include "passes/dead/dead.h"
 #include "passes/flow/flow.h"
+#include "passes/kernels/kernels.h"
 #include "passes/memory/memory.h"
 #include "passes/values/fold.h"
 #include "rules/rules.h"
@@ -226,6 +227,9 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
 void tidy_function(Module *m, Function *fn) {
   PassCall call = nested_call(m, WORK_SPLIT_LOCALS | WORK_PROMOTE | WORK_PROMOTE_PARTS | WORK_SIMPLIFY);
   promote_locals(m, fn, &call);
+  uint64_t before = m->edits;
+  simplify_pointers(m, fn, &call);
+  if (m->edits != before) promote_locals(m, fn, &call);
   simplify_function(m, fn, &call);
   remove_dead_code(m, fn, &call);
 }

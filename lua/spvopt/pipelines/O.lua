@@ -2,10 +2,10 @@
 local spv = require "spvopt"
 
 return {
-  "--unify-const --eliminate-dead-functions",
+  "--fold-spec-const-op-composite --unify-const --inline",
   spv.fixpoint({
-    "--simplify-globals --promote-locals --simplify --forward-memory --copy-propagate-arrays",
-    "--simplify-flow --vector-dce --eliminate-dead-code",
-  }, { rounds = 6 }),
+    "--simplify-globals --promote-locals --simplify-pointers --simplify --forward-memory --copy-propagate-arrays",
+    "--vector-dce --eliminate-dead-code --simplify-flow",
+  }, { rounds = 8 }),
   "--narrow-loads --eliminate-dead-globals",
 }
