@@ -31,7 +31,7 @@ COMMAND_SOURCES := csrc/main.c $(wildcard csrc/lua/command/*.c)
 CORE_SOURCES := $(filter-out $(COMMAND_SOURCES),$(sort $(wildcard csrc/*/*.c csrc/*/*/*.c)))
 LUA_SOURCES := $(sort $(wildcard lua/spvopt/*.lua lua/spvopt/*/*.lua lua/spvopt/*/*/*.lua))
 EMBEDDED_SOURCES = $(filter-out lua/spvopt/rules/%,$(LUA_SOURCES))
-CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o)
+CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin_rules.o
 COMMAND_OBJECTS = $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 COMMAND = $(BUILD)/spvopt
 LIBRARY = $(BUILD)/lib/spvopt/core.so
@@ -55,6 +55,11 @@ $(BUILD)/embedded.o: tools/embed.lua csrc/lua/command/command.h $(EMBEDDED_SOURC
 	@mkdir -p $(@D)
 	@$(LUA) tools/embed.lua $(BUILD)/embedded.c $(EMBEDDED_SOURCES)
 	$(CC) $(ALL_CFLAGS) $(LUA_CFLAGS) -Wno-overlength-strings -c $(BUILD)/embedded.c -o $@
+
+$(BUILD)/builtin_rules.o: tools/rules.lua csrc/grammar/spirv.h $(wildcard lua/spvopt/compiler/*.lua lua/spvopt/rules/*.lua)
+	@mkdir -p $(@D)
+	@$(LUA) tools/rules.lua $(BUILD)/builtin_rules.c
+	$(CC) $(ALL_CFLAGS) -c $(BUILD)/builtin_rules.c -o $@
 
 test: all
 	SPVOPT_BUILD=$(BUILD) $(TEST_ENV) $(LUA) spec/run.lua --cpath='$(BUILD)/lib/?.so' $(BUSTED_FLAGS) $(SPECS)

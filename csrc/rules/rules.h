@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "ir/ir.h"
+#include "analysis/floats.h"
 
 typedef struct RuleSet RuleSet;
 
@@ -21,6 +21,8 @@ typedef struct RuleRun {
   uint64_t last_foreign_edit; /* Function.last_edit when the visit began. */
   uint64_t firings, budget;
   struct Suspects *suspects;
+  bool has_controls;
+  FloatControls controls;
 } RuleRun;
 
 static inline RuleRun rules_begin(Module *m, Function *fn, RuleSet *const *sets, uint32_t count, bool builtin) {
@@ -32,6 +34,8 @@ static inline RuleRun rules_begin(Module *m, Function *fn, RuleSet *const *sets,
  * Fails, naming the rules, once they have fired far more often than the function's size explains. */
 Inst *apply_rules(RuleRun *run, Inst *inst);
 
+/* NULL past the last. Neighbours may share a name. */
+const char *builtin_rule_name(uint32_t i);
 /* Leaves a built-in rule out for this module, or takes it in again. False if there is none of that name. */
 bool skip_builtin_rule(Module *m, const char *name, bool skip);
 

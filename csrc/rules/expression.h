@@ -1,0 +1,26 @@
+/* Evaluates guards and computed constants over what a pattern has bound, lane by lane. */
+#pragma once
+
+#include "analysis/known.h"
+#include "rules/number.h"
+
+/* Start one as (Bindings){match}. */
+typedef struct Bindings {
+  const Match *match;
+  const Inst *asked; /* The value whose known bits were last worked out. */
+  Known known;
+} Bindings;
+
+static inline const Operand *bound_operand(const Bindings *bindings, const Term *name) {
+  return bindings->match->at[name->low];
+}
+
+/* Whether `guard` is defined and true in every lane. */
+bool guard_holds(Bindings *bindings, const Term *guard);
+/* Fills in `value` with the constant of that form that `term` computes; false if there is none. */
+bool compute_constant(Bindings *bindings, const Term *term, Form form, Value *value);
+
+/* Whether `operand` is a literal, or a constant of any shape whose lanes agree; and if so the lanes' form and bits. */
+bool uniform_lanes(const Operand *operand, Form *form, uint64_t *bits);
+/* Constants are the same if their lanes are. */
+bool same_value(const Operand *a, const Operand *b);

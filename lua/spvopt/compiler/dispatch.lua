@@ -1,0 +1,116 @@
+-- The tree that finds the rules whose patterns fit an instruction, in time that does not grow with their number.
+-- A path from the root spells a pattern in preorder; csrc/rules/match.c walks it.
+
+---@class spvopt.Branch
+---@field any? spvopt.Branch
+---@field constant? spvopt.Branch
+---@field opcodes? table<integer, spvopt.Branch>
+---@field numbers? table<integer, spvopt.Branch>
+---@field [integer] integer at a leaf, the rules' indices
+
+local dispatch = {}
+
+--- Numbers that may denote the same constant get the same key: their bits as a 32-bit float.
+---@param term spvopt.Term
+---@return integer
+local function number_key(term)
+  local value = term.value == true and 1 or term.value or 0
+  if term.big then value = value + 2.0 ^ 64 end
+  return value == 0 and 0 or string.unpack("I4", string.pack("f", value))
+end
+
+--- Finds the constants that a guard pins to one number, as in `c == 3 and ...`.
+---@param guard? spvopt.Term
+---@param pinned table<string, spvopt.Term>
+local function find_pinned(guard, pinned)
+  if not guard or guard.kind ~= "operator" then return end
+  if guard.text == "and" then
+    find_pinned(guard[1], pinned)
+    find_pinned(guard[2], pinned)
+  elseif guard.text == "==" then
+    for i = 1, 2 do
+      if guard[i].kind == "value" and guard[3 - i].kind == "number" then pinned[guard[i].name] = guard[3 - i] end
+    end
+  end
+end
+
+---@param branches table
+---@param key any
+---@return table
+local function child(branches, key)
+  branches[key] = branches[key] or {}
+  return branches[key]
+end
+
+---@param roots table<integer, spvopt.Branch> by opcode
+---@param index integer
+---@param scope spvopt.Scope
+---@param guard? spvopt.Term
+function dispatch.add(roots, index, scope, guard)
+  local pinned = {}
+  find_pinned(guard, pinned)
+  local branch = child(roots, scope.opcodes[1])
+  for i, term in ipairs(scope.terms) do
+    local number = term.value ~= nil and term or term.kind == "constant" and pinned[term.name]
+    if number then
+      branch = child(child(branch, "numbers"), number_key(number))
+    elseif term.kind == "opcode" then
+      branch = child(child(branch, "opcodes"), scope.opcodes[i] << 16 | #term)
+    else
+      branch = child(branch, term.kind == "constant" and "constant" or "any")
+    end
+  end
+  branch[#branch + 1] = index
+end
+
+---@param branches? table<integer, spvopt.Branch>
+---@return integer[]
+local function sorted_keys(branches)
+  local keys = {}
+  for key in pairs(branches or keys) do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys)
+  return keys
+end
+
+---@param words integer[]
+---@param branch? spvopt.Branch
+---@return integer offset
+local function write(words, branch)
+  if not branch then return 0 end
+  local fields
+  if branch[1] then
+    fields = table.move(branch, 1, #branch, 2, { #branch })
+  else
+    fields = { write(words, branch.any), write(words, branch.constant), 0, 0 }
+    for i, field in ipairs { "opcodes", "numbers" } do
+      for _, key in ipairs(sorted_keys(branch[field])) do
+        fields[2 + i] = fields[2 + i] + 1
+        fields[#fields + 1] = key
+        fields[#fields + 1] = write(words, branch[field][key])
+      end
+    end
+  end
+  local at = #words
+  table.move(fields, 1, #fields, at + 1, words)
+  return at
+end
+
+--- Appends the tree, and last the table of its roots.
+---@param words integer[]
+---@param roots table<integer, spvopt.Branch>
+---@return integer offset, integer length of that table
+function dispatch.write(words, roots)
+  local offsets, length = {}, 0
+  for _, opcode in ipairs(sorted_keys(roots)) do
+    offsets[opcode], length = write(words, roots[opcode]), opcode + 1
+  end
+  local at = #words
+  for opcode = 0, length - 1 do
+    words[at + opcode + 1] = offsets[opcode] or 0
+  end
+  return at, length
+end
+
+return dispatch
