@@ -42,7 +42,6 @@ static bool fold_expression(Module *m, Inst *inst) {
   uint64_t bits = 0;
   bool number = inst->type->op == OpTypeInt && (constant_bits(value, &bits) || is_undef(value));
   bool folds = !number || !empties_array(inst, bits);
-  if (folds && number) keep_indices_valid(m, inst, bits);
   /* Array lengths and the like must be spelled out. */
   if (folds && number) inst_rewrite(m, inst, OpConstant, OPERANDS(number_literal(inst->type, bits)));
   else if (folds) inst_rewrite(m, inst, inst_op(value), value->operands, value->count);

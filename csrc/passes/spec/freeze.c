@@ -13,18 +13,6 @@ bool empties_array(const Inst *constant, uint64_t bits) {
   return false;
 }
 
-void keep_indices_valid(Module *m, Inst *constant, uint64_t bits) {
-  if (!is_negative(constant, bits)) return;
-  uint32_t width = type_width(constant->type);
-  for_each_use(use, constant) {
-    Opcode op = inst_op(use->user);
-    bool chain = inst_is(use->user, TRAIT_ACCESS_CHAIN) || op == OpUntypedAccessChainKHR ||
-                 op == OpUntypedInBoundsAccessChainKHR;
-    if (chain && !type_is_physical_pointer(m, use->user->type))
-      use_set(m, use, make_constant(m, type_int(m, width, false), bits & low_bits(width)));
-  }
-}
-
 static Opcode frozen(Opcode op) {
   switch (op) {
   case OpSpecConstantTrue: return OpConstantTrue;
@@ -40,7 +28,6 @@ void freeze_spec_constants(Module *m, PassCall *call) {
   for_each_global(inst, m) {
     Opcode op = frozen(inst_op(inst));
     if (op == OpNop) continue;
-    if (op == OpConstant) keep_indices_valid(m, inst, inst->operands[0].bits);
     undecorate(m, inst, WHOLE, DecorationSpecId);
     inst_rewrite(m, inst, op, inst->operands, inst->count);
   }

@@ -9,8 +9,5 @@ void freeze_spec_constants(Module *m, PassCall *call);
  * id and notes, so it may be a twin of another. `call` may be NULL. */
 void fold_spec_constants(Module *m, PassCall *call);
 
-/* The integer scalar `constant` is about to become an ordinary one with these bits. A negative index is valid in an
- * access chain only until then, so chains get the same bits as an unsigned constant. */
-void keep_indices_valid(Module *m, Inst *constant, uint64_t bits);
 /* Whether some array would be left without elements if `constant` had these bits. */
 bool empties_array(const Inst *constant, uint64_t bits);
