@@ -138,6 +138,27 @@ end
 local opcodes, set_enum, set_rows, core_kinds = {}, {}, {}, {}
 local core = read_grammar "spirv.core"
 
+-- SPV_NV_cooperative_matrix_decode_vector is newer than these headers, and a mask bit cannot be carried through unknown.
+local LATER_ENUMERANTS = {
+  Capability = {
+    enumerant = "CooperativeMatrixDecodeVectorNV",
+    value = 5447,
+    capabilities = { "CooperativeMatrixBlockLoadsNV" },
+    extensions = { "SPV_NV_cooperative_matrix_decode_vector" },
+    version = "None",
+  },
+  TensorAddressingOperands = {
+    enumerant = "DecodeVectorFunc",
+    value = "0x0004",
+    parameters = { { kind = "IdRef" } },
+    capabilities = { "CooperativeMatrixDecodeVectorNV" },
+    version = "None",
+  },
+}
+for _, kind in ipairs(core.operand_kinds) do
+  if LATER_ENUMERANTS[kind.kind] then table.insert(kind.enumerants, LATER_ENUMERANTS[kind.kind]) end
+end
+
 for _, set in ipairs(SETS) do
   local label, is_core = set[1], set[1] == "Core"
   local grammar = is_core and core or read_grammar(set[2])

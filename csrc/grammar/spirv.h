@@ -2657,6 +2657,7 @@ enum {
   CapabilityCooperativeVectorTrainingNV = 5435,
   CapabilityRayTracingClusterAccelerationStructureNV = 5437,
   CapabilityTensorAddressingNV = 5439,
+  CapabilityCooperativeMatrixDecodeVectorNV = 5447,
   CapabilitySubgroupShuffleINTEL = 5568,
   CapabilitySubgroupBufferBlockIOINTEL = 5569,
   CapabilitySubgroupImageBlockIOINTEL = 5570,
@@ -2835,6 +2836,7 @@ enum {
   TensorAddressingOperandsNone = 0x0000,
   TensorAddressingOperandsTensorView = 0x0001,
   TensorAddressingOperandsDecodeFunc = 0x0002,
+  TensorAddressingOperandsDecodeVectorFunc = 0x0004,
 };
 
 enum {

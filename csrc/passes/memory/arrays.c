@@ -35,25 +35,27 @@ static bool trace_pointer(Inst *pointer, Source *source, uint32_t depth) {
 
 static Inst *source_type(const Source *source) {
   Inst *type = variable_content(source->pointer);
-  for (uint32_t i = 0; type && i < source->count; i++) type = type_member(type, source->indices[i].def ? 0 : source->indices[i].bits);
+  for (uint32_t i = 0; type && i < source->count; i++)
+    type = type_member(type, source->indices[i].def ? 0 : source->indices[i].bits);
   return type;
 }
 
-static bool trace_value(Module *m, Inst *value, Source *source, uint32_t *budget);
+static bool trace_value(Module *m, Inst *value, Source *source, uint32_t *budget, uint32_t depth);
 
 /* Member `i` of what a construct, or a run of inserts, has built. */
 static Inst *built_member(Inst *value, uint32_t i, uint32_t *budget) {
   for (; value->op == OpCompositeInsert && value->count == 3 && *budget; value = inst_arg(value, 1), --*budget)
     if (inst_word(value, 2) == i) return inst_arg(value, 0);
-  return value->op == OpCompositeConstruct && value->count == type_member_count(value->type) ? inst_arg(value, i) : NULL;
+  return value->op == OpCompositeConstruct && value->count == type_member_count(value->type) ? inst_arg(value, i)
+                                                                                             : NULL;
 }
 
-static bool trace_members(Module *m, Inst *value, Source *source, uint32_t *budget) {
+static bool trace_members(Module *m, Inst *value, Source *source, uint32_t *budget, uint32_t depth) {
   uint64_t count = type_member_count(value->type);
   for (uint32_t i = 0; i < count; i++) {
     Source member;
     Inst *part = built_member(value, i, budget);
-    if (!part || !trace_value(m, part, &member, budget) || !member.count) return false;
+    if (!part || !trace_value(m, part, &member, budget, depth + 1) || !member.count) return false;
     if (!operands_equal(&member.indices[--member.count], &WORD(i), 1)) return false;
     if (!i) *source = member;
     if (member.pointer != source->pointer || member.count != source->count ||
@@ -65,17 +67,17 @@ static bool trace_members(Module *m, Inst *value, Source *source, uint32_t *budg
 }
 
 /* Where `value` is a copy of, layout aside. */
-static bool trace_value(Module *m, Inst *value, Source *source, uint32_t *budget) {
-  if (!*budget) return false;
+static bool trace_value(Module *m, Inst *value, Source *source, uint32_t *budget, uint32_t depth) {
+  if (!*budget || depth == MAX_DERIVATION) return false;
   --*budget;
   switch (value->op) {
   case OpLoad: return is_plain_access(m, value) && trace_pointer(inst_arg(value, 0), source, 0);
   case OpCopyObject:
-  case OpCopyLogical: return trace_value(m, inst_arg(value, 0), source, budget);
+  case OpCopyLogical: return trace_value(m, inst_arg(value, 0), source, budget, depth + 1);
   case OpCompositeConstruct:
-  case OpCompositeInsert: return trace_members(m, value, source, budget);
+  case OpCompositeInsert: return trace_members(m, value, source, budget, depth);
   case OpCompositeExtract:
-    if (!trace_value(m, inst_arg(value, 0), source, budget)) return false;
+    if (!trace_value(m, inst_arg(value, 0), source, budget, depth + 1)) return false;
     for (uint32_t i = 1; i < value->count; i++)
       if (!push_index(source, value->operands[i])) return false;
     return true;
@@ -90,7 +92,8 @@ static bool never_changes(Module *m, Inst *variable) {
 }
 
 static bool is_interpolation(const Inst *inst) {
-  return inst->op == GLSL_InterpolateAtCentroid || inst->op == GLSL_InterpolateAtSample || inst->op == GLSL_InterpolateAtOffset;
+  return inst->op == GLSL_InterpolateAtCentroid || inst->op == GLSL_InterpolateAtSample ||
+         inst->op == GLSL_InterpolateAtOffset;
 }
 
 static bool is_only_read_after(const Inst *pointer, const Inst *store, uint32_t depth) {
@@ -138,8 +141,10 @@ static void redirect(Module *m, Inst *old, const Source *source, InstVec *indice
     }
     Builder b = builder_before(m, user);
     Inst *pointer = source->pointer;
-    if (depth > 1) pointer = emit_ids(&b, OpAccessChain, type_pointer(m, variable_storage(pointer), type), indices->items, depth);
-    if (depth > 1 && (old->flags | user->flags) & INST_NON_UNIFORM) decorate(m, pointer, WHOLE, DecorationNonUniform, NULL, 0);
+    if (depth > 1)
+      pointer = emit_ids(&b, OpAccessChain, type_pointer(m, variable_storage(pointer), type), indices->items, depth);
+    if (depth > 1 && (old->flags | user->flags) & INST_NON_UNIFORM)
+      decorate(m, pointer, WHOLE, DecorationNonUniform, NULL, 0);
     if (user->op != OpLoad || user->type == type) inst_set_arg(m, user, 0, pointer);
     else inst_replace(m, user, emit_as_type(&b, emit_load(&b, pointer), user->type));
   }
@@ -153,14 +158,16 @@ static bool has_non_uniform_index(const Source *source) {
 
 static void propagate_copy(Module *m, Inst *variable, Inst *store, Arena *scratch) {
   Source source;
-  uint32_t budget = 1 << 12;
+  uint32_t budget = 1 << 18;
   Inst *value = inst_arg(store, 1);
-  if (!trace_value(m, value, &source, &budget) || source.pointer == variable || !never_changes(m, source.pointer)) return;
+  if (!trace_value(m, value, &source, &budget, 0) || source.pointer == variable || !never_changes(m, source.pointer))
+    return;
   if (!source_type(&source) || has_non_uniform_index(&source) || value->flags & INST_NON_UNIFORM) return;
   InstVec indices = {0};
   vec_push(scratch, &indices, source.pointer);
   for (uint32_t i = 0; i < source.count; i++)
-    vec_push(scratch, &indices, source.indices[i].def ? source.indices[i].def : make_u32(m, (uint32_t)source.indices[i].bits));
+    vec_push(scratch, &indices,
+             source.indices[i].def ? source.indices[i].def : make_u32(m, (uint32_t)source.indices[i].bits));
   inst_remove(m, store);
   redirect(m, variable, &source, &indices, scratch);
   remove_with_stores(m, variable);
@@ -189,7 +196,8 @@ void propagate_arrays(Module *m, Function *fn, PassCall *call) {
   for_each_local(variable, fn) {
     if (variable->op != OpVariable || variable->flags & INST_OPAQUE) continue;
     Inst *store = sole_store(m, fn, variable);
-    if (store && (map_get(tables, inst_arg(store, 1)) || is_table(inst_arg(store, 1), 0)) && inst_arg(store, 1)->type == variable_content(variable)) {
+    if (store && (map_get(tables, inst_arg(store, 1)) || is_table(inst_arg(store, 1), 0)) &&
+        inst_arg(store, 1)->type == variable_content(variable)) {
       inst_rewrite(m, variable, OpVariable, OPERANDS(WORD(StorageClassFunction), store->operands[1]));
       inst_remove(m, store);
     } else if (store) {
