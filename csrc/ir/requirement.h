@@ -23,3 +23,5 @@ void visit_needs(const Module *m, const Inst *inst, NeedVisitor *visit, void *co
 void declare_needs(Module *m, const Inst *inst);
 /* add_capability, with the extension that it needs. */
 void declare_capability(Module *m, uint32_t capability);
+/* The version that `inst` needs if the module's is older and no extension makes up for that; otherwise 0. */
+uint32_t unmet_version(const Module *m, const Inst *inst);

@@ -6,5 +6,8 @@
 /* Gives a variable or parameter the pointer type `type`, with its storage class, and works out anew the types of the
  * access chains, copies, phis, selects and loads that depend on it. A callee's parameter follows its argument; if other
  * calls need the old type, the callee is copied. A variable moves between module scope and its one function as its
- * storage class demands. Fails, before it edits anything, if a use cannot follow. */
+ * storage class demands. A use that cannot follow is left for the verifier. */
 void retype_pointer(Module *m, Inst *pointer, Inst *type);
+
+/* What `count` indices select in `type`, or NULL if they do not fit it. */
+Inst *indexed_type(Inst *type, const Operand *indices, uint32_t count);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lua/binding.h"
+#include "lua/module.h"
 
 typedef enum HandleClass {
   CLASS_INSTRUCTION,
@@ -35,7 +35,14 @@ void push_loop(lua_State *L, int owner, const Loop *loop);
 void push_operand(lua_State *L, int owner, const Inst *inst, uint32_t i);
 /* Pushes the table that holds the owner's handles. It does for an owner too. */
 void push_handle_table(lua_State *L, int owner);
+void push_owning_module(lua_State *L, int owner);
 
+/* The node's handle, which lives as long as the module's userdata. */
+Handle *handle_of(lua_State *L, int owner, Inst *inst);
+/* The same as push_handle, but quicker: `table` is an absolute index of the handle table. */
+void push_from_table(lua_State *L, int table, ModuleBox *box, Inst *inst);
+
+static inline bool is_live(const Inst *inst) { return (inst->flags & (INST_LINKED | INST_REMOVED)) == INST_LINKED; }
 /* NULL if the value is no handle. It may be stale. */
 Handle *to_handle(lua_State *L, int index);
 /* The instruction at `index`; raises unless it is a live one of `m`. */
@@ -44,6 +51,9 @@ Inst *check_inst(lua_State *L, int index, const Module *m);
 Inst *check_value(lua_State *L, int index, const Module *m);
 /* The same for a type, which may be given as its string. */
 Inst *check_type(lua_State *L, int index, Module *m);
+
+/* The same, with the rest of the stack for the string's %1, %2, ... */
+Inst *check_type_template(lua_State *L, int index, Module *m);
 
 /* Pushes a builder for a rule's callback. It emits at `at`, and refuses to edit control flow. What it emits fits the
  * grammar, but is not verified. It works until expire_builder. */
@@ -78,14 +88,18 @@ const Handle *check_self(lua_State *L, uint32_t classes, Module **m);
 void check_editable(lua_State *L, const ModuleBox *box);
 /* Raises where they may not even be added: in a finalizer, which can interrupt any other call. */
 void check_extensible(lua_State *L);
+/* Completes the entry points' interface lists, where edits are allowed. */
+void refresh_interfaces(lua_State *L, Module *m, const ModuleBox *box);
 /* An instruction's assembly, or another value's type, for a message. It is left on the stack. */
 const char *show_inst(lua_State *L, Module *m, Inst *inst);
 const char *show_value(lua_State *L, int index);
-/* Raises "unknown WHAT 'NAME'", with the nearest of the names in the list on top of the stack. */
-_Noreturn void unknown_name(lua_State *L, const char *what, const char *name);
+/* A string, which may hold no zero byte. */
+const char *check_text(lua_State *L, int index, const char *what);
 /* Raises unless the value is a table whose keys are all among `keys`, which ends in NULL. */
 void check_keys(lua_State *L, int index, const char *const *keys);
 /* Pushes a field without running metamethods, and returns whether it is not nil. */
 bool push_field(lua_State *L, int index, const char *key);
+/* The module of a method that adds to it. */
+Module *check_growing_module(lua_State *L, int index);
 /* Lists every class's fields and methods, for the check that the reference is complete. */
 int list_classes(lua_State *L);

@@ -1,0 +1,118 @@
+#include "lua/iterator.h"
+
+#include <string.h>
+
+#include "lua/operand.h"
+#include "support/bits.h"
+
+typedef struct Snapshot {
+  ModuleBox *box;
+  uint32_t next, count;
+  OpcodeSet wanted; /* A pass may give a node another opcode before its turn. */
+  union {
+    Inst *inst;
+    const Handle *block; /* Splitting a block can move it to another node; see open_gap. */
+  } items[];
+} Snapshot;
+
+/* After the items, a flag for each says whether it is a block. */
+static bool *block_flags(Snapshot *snapshot) { return (bool *)(snapshot->items + snapshot->count); }
+
+static void want_prefix(lua_State *L, OpcodeSet *wanted, const char *pattern, size_t length) {
+  bool found = false;
+  for (int op = 0; op < OPCODE_COUNT; op++) {
+    if (strncmp(op_name((Opcode)op), pattern, length) != 0) continue;
+    bitset_add(wanted->bits, (size_t)op);
+    found = true;
+  }
+  if (!found) script_error(L, "no opcode matches '%s'", pattern);
+}
+
+static void want(lua_State *L, int index, OpcodeSet *wanted) {
+  const char *name = check_text(L, index, "opcode");
+  size_t length = strlen(name);
+  if (length && name[length - 1] == '*') {
+    want_prefix(L, wanted, name, length - 1);
+    return;
+  }
+  Opcode op = check_opcode(L, index);
+  bitset_add(wanted->bits, op);
+  if (op == OpExtInst)
+    for (size_t extended = grammar_sets[SetCore].count; extended < OPCODE_COUNT; extended++)
+      bitset_add(wanted->bits, extended);
+}
+
+void start_listing(lua_State *L, Module *m, Listing *listing, int first_opcode) {
+  int last = first_opcode ? lua_gettop(L) : -1;
+  listing->filtered = last >= first_opcode;
+  memset(&listing->wanted, listing->filtered ? 0 : 0xFF, sizeof listing->wanted);
+  for (int index = first_opcode; index <= last; index++) want(L, index, &listing->wanted);
+  listing->items = (InstVec){0};
+  listing->scratch = scratch_open(m);
+}
+
+void list_nodes(Listing *listing, Inst *first) {
+  for (Inst *inst = first; inst; inst = inst->next) list_node(listing, inst);
+}
+
+void list_blocks(Listing *listing, Block *const *blocks, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) list_node(listing, &blocks[i]->inst);
+}
+
+void list_function(Listing *listing, Function *fn, bool frame) {
+  if (frame) {
+    list_node(listing, &fn->inst);
+    list_nodes(listing, fn->parameters.first);
+  }
+  for_each_block(block, fn) {
+    if (frame && fn->inst.op == OpFunction) list_node(listing, &block->inst);
+    list_nodes(listing, block->body.first);
+  }
+}
+
+static Inst *advance(lua_State *L, Snapshot *snapshot) {
+  box_module(L, snapshot->box);
+  while (snapshot->next < snapshot->count) {
+    uint32_t i = snapshot->next++;
+    Inst *inst = block_flags(snapshot)[i] ? snapshot->items[i].block->inst : snapshot->items[i].inst;
+    if (is_live(inst) && bitset_has(snapshot->wanted.bits, inst->op)) return inst;
+  }
+  return NULL;
+}
+
+static int next_node(lua_State *L) {
+  Snapshot *snapshot = lua_touserdata(L, lua_upvalueindex(2));
+  Inst *inst = advance(L, snapshot);
+  if (inst) push_from_table(L, lua_upvalueindex(1), snapshot->box, inst);
+  else lua_pushnil(L);
+  return 1;
+}
+
+static int next_loop(lua_State *L) {
+  Snapshot *snapshot = lua_touserdata(L, lua_upvalueindex(2));
+  const Loop *loop = NULL;
+  for (Inst *header; !loop && (header = advance(L, snapshot));)
+    loop = loop_headed_by(L, snapshot->box, as_block(header));
+  push_loop(L, lua_upvalueindex(1), loop);
+  return 1;
+}
+
+static int push_snapshot(lua_State *L, Listing *listing, lua_CFunction next) {
+  push_owning_module(L, 1);
+  ModuleBox *box = lua_touserdata(L, -1);
+  push_handle_table(L, 1);
+  Snapshot *snapshot =
+      lua_newuserdatauv(L, sizeof *snapshot + (sizeof(Inst *) + sizeof(bool)) * listing->items.count, 0);
+  *snapshot = (Snapshot){box, 0, listing->items.count, listing->wanted};
+  for (uint32_t i = 0; i < snapshot->count; i++) {
+    Inst *inst = snapshot->items[i].inst = listing->items.items[i];
+    inst->flags |= INST_PINNED;
+    if ((block_flags(snapshot)[i] = inst->op == OpLabel)) snapshot->items[i].block = handle_of(L, -2, inst);
+  }
+  scratch_close(listing->scratch);
+  lua_pushcclosure(L, next, 2);
+  return 1;
+}
+
+int push_iterator(lua_State *L, Listing *listing) { return push_snapshot(L, listing, next_node); }
+int push_loop_iterator(lua_State *L, Listing *listing) { return push_snapshot(L, listing, next_loop); }

@@ -1,0 +1,47 @@
+-- Turns OpenGL's clip space into Vulkan's: y points down, and depth runs from 0 to w where it ran from -w.
+-- Apply it to the last stage before the rasterizer.
+--
+--     spvopt examples/flip_y.lua in.vert.spv -o out.spv
+
+local function find_position(m, entry)
+  for var in entry:variables() do
+    local content = var.storage == "Output" and var.type.element
+    if content and var:decoration "BuiltIn" == "Position" then return var end
+    for i = 0, content and content.kind == "struct" and #content - 1 or -1 do
+      if content:member(i):decoration "BuiltIn" == "Position" then return var, i end
+    end
+  end
+  m:warn(("'%s' has no position to flip"):format(entry.name))
+end
+
+local function flip(b, var, member)
+  local pointer = member and b:access(var, member) or var
+  local p = b:load(pointer)
+  local v = { x = b:extract(p, 0), y = b:extract(p, 1), z = b:extract(p, 2), w = b:extract(p, 3) }
+  b:store(
+    pointer,
+    b:OpCompositeConstruct(p.type, v.x, b:expr("FNegate(y)", v), b:expr("FMul(FAdd(z, w), 0.5)", v), v.w)
+  )
+end
+
+-- A geometry shader's position is final at each vertex that it emits, and the others' when they return.
+local function exits_of(entry)
+  local exits = {}
+  for fn in entry:functions() do
+    for exit in fn:instructions(entry.model == "Geometry" and "OpEmit*" or "OpReturn") do
+      if entry.model == "Geometry" or fn == entry.fn then exits[#exits + 1] = exit end
+    end
+  end
+  return exits
+end
+
+return function(m)
+  local done = {}
+  for entry in m:entry_points() do
+    local var, member = find_position(m, entry)
+    for _, exit in ipairs(var and exits_of(entry) or {}) do
+      if not done[exit] then flip(m:builder { before = exit }, var, member) end
+      done[exit] = true
+    end
+  end
+end

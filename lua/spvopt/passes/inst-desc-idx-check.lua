@@ -1,0 +1,2 @@
+-- An older name.
+return require "spvopt.passes.inst-bindless-check"
