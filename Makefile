@@ -30,7 +30,7 @@ ALL_CFLAGS = -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off -fPIC -fvisibi
 COMMAND_SOURCES := csrc/main.c $(wildcard csrc/lua/command/*.c)
 CORE_SOURCES := $(filter-out $(COMMAND_SOURCES),$(sort $(wildcard csrc/*/*.c csrc/*/*/*.c)))
 LUA_SOURCES := $(sort $(wildcard lua/spvopt/*.lua lua/spvopt/*/*.lua lua/spvopt/*/*/*.lua))
-EMBEDDED_SOURCES = $(filter-out lua/spvopt/rules/%,$(LUA_SOURCES))
+EMBEDDED_SOURCES = $(filter-out lua/spvopt/rules/% lua/spvopt/meta/%,$(LUA_SOURCES))
 CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin_rules.o
 COMMAND_OBJECTS = $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 COMMAND = $(BUILD)/spvopt
@@ -89,6 +89,16 @@ rock:
 docs: all
 	$(REFERENCE) -D passes=docs/passes.md -D command=docs/command.md
 
+TABLES ?= presets startup many specialize text
+PLOT ?= $(BUILD)/bench/speed.svg
+bench: $(COMMAND) $(BUILD)/bench/measure $(BUILD)/bench/floor
+	@$(COMMAND) bench/run.lua -D build=$(BUILD) -D "modules=$(MODULES)" -D "tables=$(TABLES)" -D "every=$(EVERY)" \
+	  -D "plot=$(PLOT)"
+
+$(BUILD)/bench/%: bench/%.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(LUA_CFLAGS) $(LDFLAGS) $< $(LUA_LIBS) -lm -ldl -o $@
+
 grammar:
 	$(LUA) tools/grammar.lua $(SPIRV_HEADERS) csrc/grammar
 
@@ -97,5 +107,5 @@ clean:
 
 -include fuzz/fuzz.mk
 -include $(CORE_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)
-.PHONY: all test sanitize install rock docs grammar clean
+.PHONY: all test sanitize install rock docs bench grammar clean
 .DELETE_ON_ERROR:

@@ -19,8 +19,9 @@ static int run(lua_State *L) {
 
 int main(int argc, char **argv) {
   (void)argc;
+  prepare_heap();
   signal(SIGXFSZ, SIG_IGN); /* So that a write past the size limit fails with a message. */
-  lua_State *L = luaL_newstate();
+  lua_State *L = new_state();
   if (!L) {
     fputs("error: out of memory\n", stderr);
     return 1;
@@ -31,7 +32,7 @@ int main(int argc, char **argv) {
   if (succeeded) succeeded = lua_toboolean(L, -1);
   else fprintf(stderr, "error: %s\n", lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "unknown failure");
 #ifdef SEPARATE_ALLOCATIONS
-  lua_close(L); /* Otherwise the system frees it faster. */
+  close_state(L); /* Otherwise the system frees it faster. */
 #endif
   return succeeded ? 0 : 1;
 }

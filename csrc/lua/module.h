@@ -12,7 +12,7 @@ const char *push_fault(lua_State *L, Module *m);
 /* Raises with a suggestion from the list on top of the stack. */
 _Noreturn void unknown_name(lua_State *L, const char *what, const char *name);
 
-/* snapshot(m): a copy for reports. */
+/* snapshot(m): a copy for reports, and for each function with a body, a number that outlasts its name and id. */
 int core_snapshot(lua_State *L);
 
 /* Sets the option `name` to the value at `index`. */

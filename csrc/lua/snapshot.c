@@ -29,6 +29,16 @@ static void copy(void *argument) {
   module_copy(snapshot->copy, snapshot->original);
 }
 
+static void push_function_keys(lua_State *L, const Module *m) {
+  lua_newtable(L);
+  lua_Integer count = 0;
+  for_each_function(fn, m) {
+    if (!entry_block(fn)) continue;
+    lua_pushinteger(L, fn->inst.index);
+    lua_rawseti(L, -2, ++count);
+  }
+}
+
 int core_snapshot(lua_State *L) {
   Module *m = check_valid_module(L, 1);
   Snapshot snapshot = {m, push_module(L)};
@@ -42,5 +52,6 @@ int core_snapshot(lua_State *L) {
   if (room) snapshot.copy->bound = (uint32_t)base + m->node_count;
   snapshot.copy->options.id_limit = UINT32_MAX;
   trust_module(snapshot.copy);
-  return 1;
+  push_function_keys(L, m);
+  return 2;
 }

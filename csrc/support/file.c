@@ -110,9 +110,13 @@ static int open_unnamed(const Output *output) {
 }
 
 static bool give_name(int unnamed, const char *path) {
+  if (unnamed < 0) return false;
+#ifdef AT_EMPTY_PATH
+  if (linkat(unnamed, "", AT_FDCWD, path, AT_EMPTY_PATH) == 0) return true; /* Before Linux 6.10, only for root. */
+#endif
   char source[32];
   snprintf(source, sizeof source, "/proc/self/fd/%d", unnamed);
-  return unnamed >= 0 && linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+  return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 static int create_temporary(int unnamed, const Output *output, const char *temporary) {

@@ -12,6 +12,12 @@ extern const unsigned char embedded_bytes[];
 extern const EmbeddedModule embedded_modules[];
 extern const uint32_t embedded_count;
 
+/* Call it first of all. */
+void prepare_heap(void);
+/* An interpreter with no libraries, or NULL without memory. */
+lua_State *new_state(void);
+void close_state(lua_State *L);
+
 /* Opens the standard libraries, and lets `require` find our own modules in the executable. It may raise. */
 void open_command(lua_State *L);
 /* The loader of `spvopt.workers`. */

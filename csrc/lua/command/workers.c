@@ -47,7 +47,7 @@ static int do_job(lua_State *L) {
 
 /* Returns NULL without memory. Closes the interpreter unless it can be used again. */
 static Result *run_job(Pool *pool, size_t job, lua_State **state) {
-  lua_State *L = *state ? *state : luaL_newstate();
+  lua_State *L = *state ? *state : new_state();
   if (!L) return NULL;
   lua_pushcfunction(L, do_job);
   lua_pushlightuserdata(L, pool);
@@ -62,7 +62,7 @@ static Result *run_job(Pool *pool, size_t job, lua_State **state) {
   }
   *state = !raised && lua_toboolean(L, 2) ? L : NULL;
   if (*state) lua_settop(L, 0);
-  else lua_close(L);
+  else close_state(L);
   return result;
 }
 
@@ -83,7 +83,7 @@ static void *work(void *argument) {
   }
   if (--pool->running == 0) pthread_cond_signal(&pool->idle);
   pthread_mutex_unlock(&pool->lock);
-  if (L) lua_close(L);
+  if (L) close_state(L);
   return NULL;
 }
 

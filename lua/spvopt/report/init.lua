@@ -14,13 +14,16 @@ local M = {}
 ---@field size? table<string, integer> Afterwards.
 ---@field diff string[]
 
----@class spvopt.Recording
+---The module at some moment.
+---@class spvopt.View
+---@field size table<string, integer>
+---@field text string
+---@field functions integer[] See core.snapshot.
+
+---@class spvopt.Recording: spvopt.View
 ---@field [integer] spvopt.StepRecord
 ---@field path string
----@field first_size table<string, integer>
----@field first_text? string
----@field size table<string, integer>
----@field text? string
+---@field first spvopt.View
 ---@field lines? string[]
 ---@field edits integer
 ---@field rules table<string, integer> How often each fired.
@@ -52,8 +55,8 @@ end
 ---Brings the recording up to date with the module. Returns the difference, if that is wanted and there is one.
 local function look(command, m, recording)
   if m:edits() == recording.edits or not m:verify() then return nil end
-  local copy <close> = core.snapshot(m)
-  recording.edits, recording.size = m:edits(), copy:size()
+  local copy <close>, functions = core.snapshot(m)
+  recording.edits, recording.size, recording.functions = m:edits(), copy:size(), functions
   if not (command.print_changed or command.report) then return nil end
   local before = recording.lines
   recording.text = copy:text { raw_ids = command.raw_ids, no_header = true, no_indent = true }
@@ -82,7 +85,7 @@ function M.fired_rules(recording)
 end
 
 local function time_table(recording)
-  local width, total, before = #"total", { 0, 0, 0, 0, 0, 0 }, recording.first_size
+  local width, total, before = #"total", { 0, 0, 0, 0, 0, 0 }, recording.first.size
   for _, step in ipairs(recording) do
     width = math.max(width, #step.name)
   end
@@ -94,7 +97,7 @@ local function time_table(recording)
       total[i] = total[i] + amount
     end
   end
-  out[#out + 1] = usage_row(pad "total", total, recording.size, recording.first_size)
+  out[#out + 1] = usage_row(pad "total", total, recording.size, recording.first.size)
   for i, name in ipairs(M.fired_rules(recording)) do
     out[#out + 1] = ("%s%7d  %s"):format(i == 1 and "\n  fired  rule\n" or "", recording.rules[name], name)
   end
@@ -110,7 +113,7 @@ end
 function M.watch(command, m, scope, log)
   local recording, running, since = { path = m.path, edits = -1, rules = {} }, nil, {}
   look(command, m, recording)
-  recording.first_size, recording.first_text = recording.size, recording.text
+  recording.first = { size = recording.size, text = recording.text, functions = recording.functions }
   if core.count_rules then core.count_rules(m) end
 
   -- Charges what has happened since the last call to the innermost running step.

@@ -7,6 +7,17 @@ local function quoted(text)
   return '"' .. text:gsub('[%c"\\<>&]', function(c) return ("\\u%04x"):format(c:byte()) end) .. '"'
 end
 
+---@param moment spvopt.View
+local function view(moment)
+  local format = '{"bytes":%d,"instructions":%d,"functions":[%s],"text":%s}'
+  return format:format(
+    moment.size.bytes,
+    moment.size.instructions,
+    table.concat(moment.functions, ","),
+    quoted(moment.text)
+  )
+end
+
 ---@param recording spvopt.Recording
 ---@return string
 return function(recording)
@@ -21,14 +32,12 @@ return function(recording)
   for i, name in ipairs(report.fired_rules(recording)) do
     rules[i] = ("[%s,%d]"):format(quoted(name), recording.rules[name])
   end
-  local data = ('{"path":%s,"bytes":%d,"instructions":%d,\n"steps":[%s],\n"rules":[%s],\n"before":%s,\n"after":%s}'):format(
+  local data = ('{"path":%s,\n"steps":[%s],\n"rules":[%s],\n"before":%s,\n"after":%s}'):format(
     quoted(recording.path),
-    recording.first_size.bytes,
-    recording.first_size.instructions,
     table.concat(steps, ",\n"),
     table.concat(rules, ","),
-    quoted(recording.first_text),
-    quoted(recording.text)
+    view(recording.first),
+    view(recording)
   )
   return (template:gsub("@DATA@", { ["@DATA@"] = data }))
 end

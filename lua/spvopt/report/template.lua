@@ -80,13 +80,13 @@ function showLines(pre, lines, from = 0) {
 }
 
 function showSteps() {
-  const all = [{ name: "input", ms: 0, bytes: data.bytes, instructions: data.instructions }, ...data.steps];
+  const all = [{ name: "input", ms: 0, ...data.before }, ...data.steps];
   const last = all[all.length - 1], time = all.reduce((sum, step) => sum + step.ms, 0);
   const mostBytes = largest(all, step => step.bytes), mostTime = largest(all, step => step.ms) || 1;
   document.title = `${data.path}: spvopt report`;
   byId("path").textContent = data.path;
-  byId("summary").textContent = `${count(data.bytes)} to ${count(last.bytes)} bytes, and ` +
-    `${count(data.instructions)} to ${count(last.instructions)} instructions, in ${time.toFixed(2)} ms. ` +
+  byId("summary").textContent = `${count(all[0].bytes)} to ${count(last.bytes)} bytes, and ` +
+    `${count(all[0].instructions)} to ${count(last.instructions)} instructions, in ${time.toFixed(2)} ms. ` +
     "Open a step for its diff.";
   all.forEach((step, i) => {
     const details = step.diff && add(byId("steps"), "details");
@@ -107,8 +107,8 @@ function showSteps() {
   });
 }
 
-// Each function of some assembly, as its blocks. A string may hold line breaks, so lines are not simply split.
-function parseFunctions(text) {
+// Each function's name and blocks, by its key. A string may hold line breaks, so lines are not simply split.
+function parseFunctions({ text, functions: keys }) {
   const functions = new Map();
   let blocks = null;
   for (const line of text.match(/(?:[^"\n]+|"(?:[^"\\]+|\\[^])*")+/g) || []) {
@@ -124,7 +124,7 @@ function parseFunctions(text) {
       if (/^Op(Branch|Switch)/.test(op)) block.targets = [...new Set(line.match(/%\S+/g).slice(op !== "OpBranch"))];
     }
   }
-  return functions;
+  return new Map([...functions].filter(([, body]) => body.length).map((entry, i) => [keys[i], entry]));
 }
 
 // The blocks in reverse postorder, then those that nothing reaches.
@@ -196,10 +196,10 @@ function showGraph(side, title, blocks = []) {
 
 function showFunctions() {
   const before = parseFunctions(data.before), after = parseFunctions(data.after), select = byId("function");
-  for (const name of new Set([...after.keys(), ...before.keys()])) add(select, "option", name);
+  for (const [key, [name]] of new Map([...after, ...before])) add(select, "option", name, { value: key });
   select.onchange = () => {
-    showGraph("before", "Before", before.get(select.value));
-    showGraph("after", "After", after.get(select.value));
+    showGraph("before", "Before", before.get(+select.value)?.[1]);
+    showGraph("after", "After", after.get(+select.value)?.[1]);
   };
   select.onchange();
 }
