@@ -6,8 +6,6 @@
 #include "lua/operand.h"
 
 /* The collector refuses every request while it runs a finalizer. */
-static bool in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
-
 void check_extensible(lua_State *L) {
   if (in_finalizer(L)) script_error(L, "a module cannot be edited from a finalizer");
 }

@@ -47,6 +47,16 @@ void script_error(lua_State *L, const char *format, ...) {
   raise_message(L, message);
 }
 
+void unknown_name(lua_State *L, const char *what, const char *name) {
+  lua_getglobal(L, "require");
+  lua_pushliteral(L, "spvopt.suggest");
+  lua_call(L, 1, 1);
+  lua_pushstring(L, name);
+  lua_pushvalue(L, -3);
+  lua_call(L, 2, 1);
+  script_error(L, "unknown %s '%s'%s", what, name, lua_tostring(L, -1));
+}
+
 void call_back(lua_State *L, ModuleBox *box, int argument_count, int result_count) {
   Module *m = box->module;
   void (*raise)(Errors *) = m->errors.raise;

@@ -30,6 +30,9 @@ typedef enum ModuleSlot {
 void raise_in_lua(Errors *errors);
 /* As luaL_error, with printf's formats, at the nearest line of Lua that is not part of spvopt. */
 _Noreturn void script_error(lua_State *L, const char *format, ...) PRINTF_LIKE(2);
+/* Raises with a suggestion from the list on top of the stack. */
+_Noreturn void unknown_name(lua_State *L, const char *what, const char *name);
+static inline bool in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
 
 /* The box's module, whose failures now raise in `L`. Every function that Lua calls gets its module through here. */
 static inline Module *box_module(lua_State *L, const ModuleBox *box) {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lua/module.h"
+#include "lua/binding.h"
 
 typedef enum HandleClass {
   CLASS_INSTRUCTION,

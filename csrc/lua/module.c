@@ -23,8 +23,6 @@ static void charge_collector(lua_State *L, const Module *m) {
   if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, (int)(m->node_count / NODES_PER_KILOBYTE) + 16);
 }
 
-static bool in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
-
 Module *check_idle_module(lua_State *L, int index) {
   const ModuleBox *box = check_box(L, index);
   if (box->in_pass) script_error(L, "a rule's callback cannot run passes on, write or close the module");
@@ -56,16 +54,6 @@ Module *check_valid_module(lua_State *L, int index) {
   if (!fault) return m;
   const char *step = lua_getiuservalue(L, index, SLOT_STEP) == LUA_TSTRING ? lua_tostring(L, -1) : "the script";
   script_error(L, "%s left the module invalid: %s", step, fault);
-}
-
-void unknown_name(lua_State *L, const char *what, const char *name) {
-  lua_getglobal(L, "require");
-  lua_pushliteral(L, "spvopt.suggest");
-  lua_call(L, 1, 1);
-  lua_pushstring(L, name);
-  lua_pushvalue(L, -3);
-  lua_call(L, 2, 1);
-  script_error(L, "unknown %s '%s'%s", what, name, lua_tostring(L, -1));
 }
 
 /* Reading. */

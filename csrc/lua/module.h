@@ -9,8 +9,6 @@ void register_module_type(lua_State *L, int methods);
 void trust_module(Module *m);
 /* Pushes the verifier's message, or returns NULL if it accepts the module. */
 const char *push_fault(lua_State *L, Module *m);
-/* Raises with a suggestion from the list on top of the stack. */
-_Noreturn void unknown_name(lua_State *L, const char *what, const char *name);
 
 /* snapshot(m): a copy for reports, and for each function with a body, a number that outlasts its name and id. */
 int core_snapshot(lua_State *L);
