@@ -252,6 +252,13 @@ bool chain_conditions(Shaper *s, Block *block) {
   return false;
 }
 
+/* Whether it only tells a switch which way control came. */
+static bool is_tag(const Inst *phi) {
+  if (!is_constant(phi_value(phi, 0)) || !is_constant(phi_value(phi, 1)) || !has_one_use(phi)) return false;
+  const Inst *user = phi->uses->user;
+  return (user->op == OpBitcast && has_one_use(user) ? user->uses->user : user)->op == OpSwitch;
+}
+
 /* With the arms staying, a phi can still be a select if both inputs are at hand before the branch. That saves nothing
  * by itself, so beside the other rewrites it is kept for phis that merely restate the condition. */
 void select_ready_inputs(Shaper *s, Block *header) {
@@ -260,14 +267,10 @@ void select_ready_inputs(Shaper *s, Block *header) {
   Block *join = inst_target(merge, 0);
   if (header->body.last->op != OpBranchConditional || !has_phis(join) || phi_count(join->body.first) != 2) return;
   if ((inst_word(merge, 1) & SelectionControlDontFlatten) || heads_loop(join)) return;
-  Block *sources[2] = {NULL, NULL};
+  Block *sources[3] = {NULL};
   for (uint32_t i = 0; i < 2; i++) {
     Block *source = phi_block(join->body.first, i);
-    for (uint32_t side = 0; side < 2; side++) {
-      const Block *arm = successor(header, side);
-      bool holds = arm->flow && source->flow && sole_predecessor(arm) && dominates(arm, source);
-      if (arm == join ? source == header : holds) sources[side] = source;
-    }
+    sources[side_taken(header, source, join)] = source;
   }
   if (!sources[0] || !sources[1] || !header->flow) return;
   Builder b = builder_at_start(m, join);
@@ -278,8 +281,8 @@ void select_ready_inputs(Shaper *s, Block *header) {
     bool negates = is_bool_constant(if_true, false) && is_bool_constant(if_false, true);
     if (negates) inst_replace(m, phi, EMIT(&b, OpLogicalNot, phi->type, ID(chooser.condition)));
     else if (restates) inst_replace(m, phi, chooser.condition);
-    else if (!(s->work & WORK_EMPTY_FLOW) && available_at_end(if_true, header) && available_at_end(if_false, header) &&
-             type_allows(m, phi->type, ROLE_SELECT))
+    else if ((!(s->work & WORK_EMPTY_FLOW) || is_tag(phi)) && available_at_end(if_true, header) &&
+             available_at_end(if_false, header) && type_allows(m, phi->type, ROLE_SELECT))
       inst_replace(m, phi, choose(&chooser, phi, if_true, if_false));
   }
 }

@@ -3,18 +3,33 @@
  * A value goes through a temporary local, which SSA construction turns into phis. One that cannot be a phi is computed
  * again at the use, from operands that are mended in turn.
  */
-#include "passes/flow/flow.h"
+#include "passes/flow/repair.h"
+
 #include "passes/memory/memory.h"
 
 enum { MAX_RECOMPUTED_DEPTH = 12 };
 
 typedef struct Mender {
-  Module *module;
-  Function *fn;
-  Arena *scratch;
+  Temporaries temporaries;
   NodeMap *locals;
-  InstVec variables, new_types;
 } Mender;
+
+Inst *add_temporary(Temporaries *t, Inst *type) {
+  bool is_new = !intern_find(t->module, OpTypePointer, NULL, OPERANDS(WORD(StorageClassFunction), ID(type)));
+  Inst *local = add_local(t->module, t->fn, type);
+  vec_push(t->scratch, &t->variables, local);
+  if (is_new) vec_push(t->scratch, &t->new_types, local->type);
+  return local;
+}
+
+void promote_temporaries(Temporaries *t) {
+  if (t->variables.count) promote_variables(t->module, t->fn, t->variables.items, t->variables.count);
+  /* A Function pointer to a type with an explicit layout is invalid even if nothing uses it. */
+  for (uint32_t i = 0; i < t->new_types.count; i++) {
+    Inst *type = t->new_types.items[i];
+    if (!type->typed_count && !type->uses) inst_remove(t->module, type);
+  }
+}
 
 static bool can_be_phi(Module *m, Inst *type) {
   return type_allows(m, type, ROLE_PHI) && type_allows(m, type, ROLE_UNDEF);
@@ -36,20 +51,17 @@ static bool is_at_hand(const Inst *value, const Block *block) {
 }
 
 static Inst *local_for(Mender *r, Inst *value) {
-  Module *m = r->module;
+  Module *m = r->temporaries.module;
   Inst *local = map_get(r->locals, value);
   if (local) return local;
-  bool is_new = !intern_find(m, OpTypePointer, NULL, OPERANDS(WORD(StorageClassFunction), ID(value->type)));
-  map_put(r->locals, value, local = add_local(m, r->fn, value->type));
-  vec_push(r->scratch, &r->variables, local);
-  if (is_new) vec_push(r->scratch, &r->new_types, local->type);
+  map_put(r->locals, value, local = add_temporary(&r->temporaries, value->type));
   Builder b = builder_after(m, value);
   emit_store(&b, local, value);
   return local;
 }
 
 static Inst *carry(Mender *r, Builder *b, Inst *value) {
-  Module *m = r->module;
+  Module *m = r->temporaries.module;
   if (is_at_hand(value, b->block)) return value;
   if (can_be_phi(m, value->type)) return emit_load(b, local_for(r, value));
   Inst *copy = inst_clone(m, value, NULL);
@@ -60,17 +72,17 @@ static Inst *carry(Mender *r, Builder *b, Inst *value) {
 
 void repair_dominance(Module *m, Function *fn) {
   const Flow *flow = require_flow(m, fn);
-  Mender r = {m, fn, scratch_open(m)};
+  Arena *scratch = scratch_open(m);
+  Mender r = {{m, fn, scratch}, map_new(scratch)};
   VEC(Operand *) broken = {0};
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
     for_each_inst(inst, flow->preorder.items[i]) {
       for_each_use(use, inst) {
         const Block *block = use_block(use);
-        if (block && is_reachable(block) && !is_at_hand(inst, block)) vec_push(r.scratch, &broken, use);
+        if (block && is_reachable(block) && !is_at_hand(inst, block)) vec_push(scratch, &broken, use);
       }
     }
   }
-  if (broken.count) r.locals = map_new(r.scratch);
   for (uint32_t i = 0; i < broken.count; i++) {
     Operand *use = broken.items[i];
     if (!can_carry(m, use->def))
@@ -78,9 +90,6 @@ void repair_dominance(Module *m, Function *fn) {
     Builder b = use->user->op == OpPhi ? builder_at_end(m, use_block(use)) : builder_before(m, use->user);
     use_set(m, use, carry(&r, &b, use->def));
   }
-  if (r.variables.count) promote_variables(m, fn, r.variables.items, r.variables.count);
-  /* A Function pointer to a type with an explicit layout is invalid even if nothing uses it. */
-  for (uint32_t i = 0; i < r.new_types.count; i++)
-    if (!r.new_types.items[i]->typed_count && !r.new_types.items[i]->uses) inst_remove(m, r.new_types.items[i]);
-  scratch_close(r.scratch);
+  promote_temporaries(&r.temporaries);
+  scratch_close(scratch);
 }

@@ -1,8 +1,6 @@
 /* Simpler branches, and fewer merge blocks. */
 #include "passes/flow/shaper.h"
 
-static bool is_dead_end(const Block *block) { return is_empty(block) && block->body.last->op == OpUnreachable; }
-
 static void swap_targets(Module *m, Inst *branch, Inst *condition) {
   const Operand *old = branch->operands;
   if (branch->count < 5) inst_rewrite(m, branch, OpBranchConditional, OPERANDS(ID(condition), old[2], old[1]));
@@ -43,54 +41,6 @@ bool simplify_conditional(Shaper *s, Block *block) {
     return false;
   }
   return m->structured && release_if_leaving(s, block);
-}
-
-/* Whether no other case falls into it. */
-static bool stands_alone(const Shaper *s, const Block *target) {
-  return !s->module->structured || merging_at(s, target) || sole_predecessor(target);
-}
-
-static bool has_fall_through(const Shaper *s, const Block *header) {
-  map_clear(s->marks);
-  for (uint32_t i = 0; i < successor_count(header); i++)
-    if (map_add(s->marks, &successor(header, i)->inst) && !stands_alone(s, successor(header, i))) return true;
-  return false;
-}
-
-static bool is_impossible_case(const Shaper *s, const Block *target) {
-  return is_dead_end(target) && !has_role(s, target) && !has_phis(target);
-}
-
-/* Drops the cases that the default covers, and those that cannot happen. */
-void simplify_cases(Shaper *s, Block *block) {
-  Module *m = s->module;
-  Inst *branch = block->body.last;
-  Block *otherwise = successor(block, 0);
-  if (branch->count > 2 && is_impossible_case(s, otherwise) && !has_fall_through(s, block)) {
-    for (uint32_t i = 1; i < successor_count(block); i++)
-      if (!is_impossible_case(s, successor(block, i))) otherwise = successor(block, i);
-    if (otherwise != successor(block, 0)) {
-      inst_set_arg(m, branch, 1, &otherwise->inst);
-      s->cut_off = true;
-    }
-  }
-  bool covers = stands_alone(s, otherwise);
-  uint32_t kept = 2;
-  for (uint32_t i = 2; i < branch->count; i += 2) {
-    const Block *target = inst_target(branch, i + 1);
-    if (target == otherwise && covers) continue;
-    if (target != otherwise && is_impossible_case(s, target) && sole_predecessor(target)) {
-      s->cut_off = true;
-      continue;
-    }
-    if (kept != i) {
-      inst_set_operand(m, branch, kept, branch->operands[i]);
-      inst_set_arg(m, branch, kept + 1, inst_arg(branch, i + 1));
-    }
-    kept += 2;
-  }
-  if (kept < branch->count) inst_remove_operands(m, branch, kept, branch->count - kept);
-  if (kept == 2 && !m->structured) keep_successor(s, block, otherwise);
 }
 
 static void find_convergent_loops(Shaper *s) {

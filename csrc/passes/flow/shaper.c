@@ -100,6 +100,26 @@ void allow_wrapping(Module *m, Inst *inst) {
   undecorate(m, inst, WHOLE, DecorationNoUnsignedWrap);
 }
 
+/* Back edges aside. */
+static bool is_entered_only_from(const Block *block, const Block *source) {
+  for_each_edge_into(edge, block) {
+    const Block *other = edge_source(edge);
+    if (other != source && !(other->flow && dominates(block, other))) return false;
+  }
+  return true;
+}
+
+uint32_t side_taken(const Block *fork, const Block *source, const Block *join) {
+  for (uint32_t side = 0; side < 2; side++) {
+    const Block *arm = successor(fork, side);
+    if (arm == successor(fork, 1 - side)) break;
+    if (arm == join ? source == fork
+                    : arm->flow && source->flow && is_entered_only_from(arm, fork) && dominates(arm, source))
+      return side;
+  }
+  return 2;
+}
+
 bool is_convergent(Module *m, const Block *block) {
   for_each_inst(inst, block)
     if (inst != block->body.last && (inst_effects(m, inst) & EFFECT_CONVERGENT)) return true;

@@ -78,6 +78,8 @@ static inline Inst *first_code(const Block *block) {
 /* Whether it holds nothing but phis and a terminator. */
 static inline bool is_empty(const Block *block) { return first_code(block) == block->body.last; }
 
+static inline bool is_dead_end(const Block *block) { return is_empty(block) && block->body.last->op == OpUnreachable; }
+
 /* Whether the sweep has come to `block`. One that it made counts. */
 static inline bool is_visited(const Shaper *s, const Block *block) {
   return !block->flow || block->flow->number < s->visited;
@@ -103,6 +105,9 @@ void settle_phis(Module *m, Block *block);
 void save_declarations(Module *m, Block *block, Block *to);
 /* For an instruction that will run outside the guard that kept it from overflowing. */
 void allow_wrapping(Module *m, Inst *inst);
+/* Which way, 0 or 1, the two-way `fork` went if control passes from `source` to `join`; 2 if the last analysis cannot
+ * tell. */
+uint32_t side_taken(const Block *fork, const Block *source, const Block *join);
 bool is_convergent(Module *m, const Block *block);
 /* The nesting depth of each block, by its number in `flow`. */
 uint32_t *nesting_depths(Arena *arena, const Flow *flow, uint32_t *deepest);
@@ -119,9 +124,12 @@ bool bypass_empty_block(Shaper *s, Block *block);
 
 /* selections.c */
 bool simplify_conditional(Shaper *s, Block *block);
-void simplify_cases(Shaper *s, Block *block);
 bool skip_empty_merge(Shaper *s, Block *header);
 bool lift_arm(Shaper *s, Block *header);
+
+/* switches.c */
+bool has_fall_through(const Shaper *s, const Block *header);
+void simplify_switch(Shaper *s, Block *block);
 
 /* wrappers.c */
 /* Whether `header` heads a switch with no cases, or a loop that never repeats. */
@@ -137,7 +145,8 @@ bool convert_branch(Shaper *s, Block *block);
 bool chain_conditions(Shaper *s, Block *block);
 void select_ready_inputs(Shaper *s, Block *header);
 
-/* sink.c, hoist.c and known.c */
+/* sink.c, hoist.c, known.c and thread.c */
 void sink_common_code(Shaper *s, Block *join);
 void hoist_common_code(Shaper *s);
 void use_known_conditions(Shaper *s);
+void thread_jumps(Shaper *s);

@@ -6,7 +6,7 @@
  */
 #include "passes/flow/shaper.h"
 
-enum { MAX_SWEEPS = 8 };
+enum { MAX_SWEEPS = 16 };
 
 #define WORK_RESHAPING (WORK_ALL_FLOW & ~(WORK_DEAD_BRANCHES | WORK_UNREACHABLE_BLOCKS))
 
@@ -41,7 +41,7 @@ static void close_construct(Shaper *s, Block *header) {
   if (heads_loop(header)) {
     simplify_latch(s, header);
   } else if (header->body.last->op == OpSwitch) {
-    simplify_cases(s, header);
+    simplify_switch(s, header);
   }
   if (is_wrapper(header)) unwrap(s, header, true);
   else if (!heads_loop(header) && (lift_arm(s, header) || skip_empty_merge(s, header))) revisit(s, header);
@@ -51,7 +51,7 @@ static void close_construct(Shaper *s, Block *header) {
 static void simplify_unstructured(Shaper *s, Block *block) {
   Inst *merge = block_merge(block);
   if (merge && !inst_word(merge, merge->op == OpLoopMerge ? 2 : 1)) drop_merge(s, merge);
-  if (block->body.last->op == OpSwitch) simplify_cases(s, block);
+  if (block->body.last->op == OpSwitch) simplify_switch(s, block);
 }
 
 static void visit(Shaper *s, Block *block) {
@@ -111,6 +111,7 @@ void simplify_flow(Module *m, Function *fn, PassCall *call) {
     if (round == 0 && (s.work & WORK_SHARE_ARMS)) hoist_common_code(&s);
     sweep(&s);
     if (s.cut_off) prune_blocks(&s, true);
+    if (m->edits == before && (s.work & WORK_THREAD_JUMPS) && !s.irregular) thread_jumps(&s);
     if (m->edits == before) break;
   }
   shaper_close(&s);
