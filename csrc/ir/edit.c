@@ -207,6 +207,7 @@ static void bury(Module *m, Inst *inst) {
     }
     inst->extras->notes = (InstList){0};
   }
+  m->code_removed += is_code(inst_op(inst));
   if (inst->type) inst->type->typed_count--;
   inst->flags = (inst->flags & ~INST_LINKED) | INST_REMOVED;
   inst->prev = m->removed;

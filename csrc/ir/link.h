@@ -3,6 +3,12 @@
 
 #include "ir/edit.h"
 
+/* Leaves out all that debug information can add, so that counts agree with and without it. */
+static inline bool is_code(Opcode op) {
+  return !op_is(op, TRAIT_GLOBAL | TRAIT_NOTE | TRAIT_MARK | TRAIT_DEBUG) && op > OpCapability &&
+         op != OpModuleProcessed;
+}
+
 static inline bool is_mention(const Inst *user, const Inst *def) {
   if (user->op == OpPhi) return def->op == OpLabel;
   if (is_debug(user))

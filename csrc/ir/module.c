@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/edit.h"
+#include "ir/link.h"
 #include "ir/scratch.h"
 
 Module *module_new(void) {
@@ -77,6 +77,7 @@ Inst *inst_alloc(Module *m, Opcode op, Inst *type, uint32_t capacity) {
         (Inst){.capacity = (uint16_t)capacity, .index = m->node_count++, .operands = (Operand *)((char *)inst + size)};
   }
   if (size > sizeof(Inst)) memset(inst + 1, 0, size - sizeof(Inst));
+  m->code_made += is_code(op);
   inst->op = (uint16_t)op;
   inst->type = type;
   if (type) type->typed_count++;

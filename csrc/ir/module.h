@@ -55,7 +55,8 @@ struct Module {
   uint64_t edits; /* Counts every change, so no pass need report progress. Make no edit that undoes itself. */
   uint64_t last_global_edit; /* Its value when something outside the functions was last added, changed or removed. */
   uint64_t verified;         /* Its value when the module was last known to be valid. */
-  uint32_t node_count;       /* Above every index. */
+  uint64_t code_made, code_removed; /* Nodes so far, counting only the kinds that make up code. */
+  uint32_t node_count;              /* Above every index. */
   VEC(Position) positions;
   VEC(const char *) warnings; /* For the caller to show and clear. */
 
