@@ -16,7 +16,7 @@ return function(m)
   for _, var in ipairs(m:find_all { storage = "Uniform" }) do
     if suits(var) then
       var:retype("ptr<PushConstant, %1>", var.type.element)
-      var:undecorate("DescriptorSet"):undecorate "Binding"
+      var:undecorate("DescriptorSet"):undecorate("Binding"):undecorate "NonWritable"
       return
     end
   end
