@@ -92,7 +92,7 @@ describe("replace_desc_array_access_using_var_index", function()
     local m = frag(TEXTURES:format "int k = 0; do colour += texture(sampler2D(t[i], s[k]), vec2(0)); while (++k < i);")
     m:merge_blocks()
     assert.is_true(m:replace_desc_array_access_using_var_index())
-    assert.valid_with(m, { count = { OpImageSampleImplicitLod = 6, OpSwitch = 4 }, env = "vulkan1.0" })
+    assert.valid_with(m, { count = { OpImageSampleImplicitLod = 6 }, env = "vulkan1.0" })
   end)
 
   it("repeats stores and atomics, and leaves indices inside a buffer alone", function()

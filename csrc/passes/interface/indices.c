@@ -9,6 +9,7 @@
  */
 #include "passes/interface/indices.h"
 
+#include "ir/retype.h"
 #include "ir/walk.h"
 #include "passes/interface/interface.h"
 #include "passes/interface/variables.h"
@@ -34,12 +35,8 @@ void note_dynamic_index(DynamicIndices *d, Inst *chain, uint32_t position) {
 }
 
 static uint64_t length_at(const Inst *chain, uint32_t position) {
-  Inst *type = type_pointee(inst_arg(chain, 0)->type);
-  for (uint32_t i = 1; i < position; i++) {
-    uint64_t index = 0;
-    constant_bits(inst_arg(chain, i), &index);
-    type = type_member(type, index);
-  }
+  if (!position) return chain->count - 1U;
+  const Inst *type = indexed_type(type_pointee(inst_arg(chain, 0)->type), chain->operands + 1, position - 1);
   /* An index is signed, so a narrow one reaches only so far. */
   return MIN(type_member_count(type), low_bits(type_width(inst_arg(chain, position)->type) - 1) + 1);
 }
@@ -80,7 +77,8 @@ static void assign_roles(Expansion *e) {
     for_each_use(use, e->carriers.items[i]) {
       Inst *user = use->user;
       if (map_number(e->roles, user)) continue;
-      bool carries = has_value(user) && !is_plain_type(m, user->type);
+      bool carries =
+          has_value(user) && !is_plain_type(m, user->type) && !(e->d->merges_resources && user->op == OpLoad);
       if (!inst_block(user) || inst_is(user, TRAIT_TERMINATOR) || (carries && !can_repeat(m, user)))
         fail(&m->errors, "%s depends on a run-time index and cannot be followed through %s",
              message_name(m, e->carriers.items[i]), op_name(inst_op(user)));
@@ -116,7 +114,7 @@ static Inst *pick_index(const Expansion *e, uint64_t *length) {
   for (uint32_t i = 0; i < e->slice.count; i++) {
     const Inst *chain = e->slice.items[i];
     uintptr_t positions = map_number(e->d->positions, chain);
-    for (uint32_t position = 1; positions >> position; position++) {
+    for (uint32_t position = 0; positions >> position; position++) {
       if (!(positions >> position & 1)) continue;
       *length = length_at(chain, position);
       return inst_arg(chain, position);
@@ -131,9 +129,13 @@ static Inst *emit_case(Expansion *e, Builder *b, Inst *index, uint64_t value) {
   map_clear(e->copies);
   for (uint32_t i = 0; i < e->slice.count; i++) {
     Inst *original = e->slice.items[i];
+    uintptr_t positions = map_number(e->d->positions, original);
+    if (positions & 1 && inst_arg(original, 0) == index) {
+      map_put(e->copies, original, inst_arg(original, 1 + (uint32_t)value));
+      continue;
+    }
     copy = builder_insert(b, inst_clone(e->m, original, e->copies));
     map_put(e->copies, original, copy);
-    uintptr_t positions = map_number(e->d->positions, original);
     for (uint32_t position = 1; positions >> position; position++) {
       if (!(positions >> position & 1) || inst_arg(copy, position) != index || value >= length_at(copy, position))
         continue;
@@ -147,6 +149,23 @@ static Inst *emit_case(Expansion *e, Builder *b, Inst *index, uint64_t value) {
     else if (dynamic) vec_push(e->d->scratch, &e->sinks, copy);
   }
   return copy;
+}
+
+/* Derivatives are undefined where neighbours take different cases. So if the choice is among resources that are
+ * certain to be there, all of them are sampled before the switch, which only picks a result. */
+static bool samples_all(const Expansion *e, const Inst *sink, const Inst *index) {
+  uint32_t effects = inst_effects(e->m, sink);
+  if (!(effects & EFFECT_CONVERGENT) || effects & EFFECTS_LASTING) return false;
+  for (uint32_t i = 0; i < e->slice.count; i++) {
+    const Inst *choice = e->slice.items[i];
+    uintptr_t positions = map_number(e->d->positions, choice);
+    if (positions > 1) return false;
+    for (uint32_t k = 1; positions && inst_arg(choice, 0) == index && k < choice->count; k++) {
+      Inst *resource = inst_arg(choice, k);
+      if (!is_in_bounds(resource->op == OpLoad ? inst_arg(resource, 0) : resource)) return false;
+    }
+  }
+  return true;
 }
 
 static void expand_sink(Expansion *e, Inst *sink) {
@@ -168,11 +187,12 @@ static void expand_sink(Expansion *e, Inst *sink) {
   b.position = sink->position;
   EMIT(&b, OpSelectionMerge, NULL, LABEL(merge), WORD(0));
   Inst *choice = EMIT(&b, OpSwitch, NULL, ID(index), LABEL(merge));
+  Builder early = samples_all(e, sink, index) ? builder_at_end(m, header) : (Builder){0};
   Inst *phi = has_value(sink) ? add_phi(m, merge, sink->type, (uint32_t)length + 1) : NULL;
   for (uint64_t value = 0; value < length; value++) {
     b.block = add_block(m, block_function(header), b.block);
     inst_add_operands(m, choice, OPERANDS(number_literal(index->type, value), LABEL(b.block)));
-    Inst *copy = emit_case(e, &b, index, value);
+    Inst *copy = emit_case(e, early.block ? &early : &b, index, value);
     emit_branch(&b, merge);
     if (phi) phi_add_input(m, phi, copy, b.block);
   }

@@ -229,9 +229,7 @@ static Inst *emit_side(Retyping *r, Builder *b, const Inst *copy, uint32_t side,
 
 /* What a copy out of constant memory gives. Front ends spell memset as a copy from an array of zeros. */
 static Inst *constant_source(Retyping *r, const Inst *copy, Inst *type) {
-  const Inst *variable = strip_casts(inst_arg(copy, SOURCE));
-  if (variable->op != OpVariable || variable_storage(variable) != StorageClassUniformConstant) return NULL;
-  Inst *value = variable_initializer(variable);
+  Inst *value = constant_content(strip_casts(inst_arg(copy, SOURCE)));
   if (!value || value->type == type) return value;
   return value->op == OpConstantNull ? make_null(r->m, type) : NULL;
 }

@@ -6,6 +6,11 @@
 /* Undoes the casts and byte copies that hide locals from promote_locals, which it does not run. */
 void simplify_pointers(Module *m, Function *fn, PassCall *call);
 
-/* The two parts of that. */
+/* The initializer of `pointer` if that is a variable in constant memory that holds it for good, or NULL. */
+Inst *constant_content(const Inst *pointer);
+
+void drop_blanket_hints(Module *m, PassCall *call);
+
+/* Two parts of simplify_pointers. */
 void infer_storage_classes(Module *m, Function *fn);
 void retype_accesses(Module *m, Function *fn);

@@ -14,12 +14,38 @@ static void drop_zero_element(Module *m, Inst *chain) {
                chain->count);
 }
 
+Inst *constant_content(const Inst *pointer) {
+  if (pointer->op != OpVariable || variable_storage(pointer) != StorageClassUniformConstant ||
+      pointer->flags & INST_OPAQUE || has_decoration(pointer, DecorationVolatile))
+    return NULL;
+  /* The linker may take a weak definition from another module. */
+  const Inst *linkage = find_decoration(pointer, WHOLE, DecorationLinkageAttributes);
+  if (linkage && inst_word(linkage, 2) != LinkageTypeExport && inst_word(linkage, 2) != LinkageTypeLinkOnceODR)
+    return NULL;
+  return variable_initializer(pointer);
+}
+
+static void fold_constant_load(Module *m, Inst *load) {
+  const Inst *pointer = inst_arg(load, 0);
+  if (type_storage(pointer->type) != StorageClassUniformConstant || access_mask(load) & MemoryAccessVolatile) return;
+  bool is_chain = pointer->op == OpAccessChain || pointer->op == OpInBoundsAccessChain;
+  Inst *value = constant_content(is_chain ? inst_arg(pointer, 0) : pointer);
+  if (!value || !is_constant(value) || !is_in_bounds(inst_arg(load, 0))) return;
+  for (uint32_t i = 1; is_chain && value && i < pointer->count; i++) {
+    uint64_t index = 0;
+    constant_bits(inst_arg(pointer, i), &index);
+    value = constant_member(m, value, (uint32_t)index);
+  }
+  if (value && value->type == load->type && is_constant(value)) inst_replace(m, load, value);
+}
+
 void simplify_pointers(Module *m, Function *fn, PassCall *call) {
   (void)call;
   if (addressing_model(m) != AddressingModelPhysical32 && addressing_model(m) != AddressingModelPhysical64) return;
   bool has_generic_casts = false, has_raw_accesses = false;
   for_each_in_function(inst, fn) {
     if (inst->op == OpPtrAccessChain || inst->op == OpInBoundsPtrAccessChain) drop_zero_element(m, inst);
+    if (inst->op == OpLoad) fold_constant_load(m, inst);
     has_generic_casts |= inst->op == OpPtrCastToGeneric;
     has_raw_accesses |=
         inst->op == OpCopyMemorySized || inst->op == OpLifetimeStart || inst->op == OpLifetimeStop ||

@@ -47,9 +47,7 @@ void fix_interpolants(Module *m, PassCall *call) {
   (void)call;
   if (!has_capability(m, CapabilityInterpolationFunction)) return;
   for_each_code(inst, m) {
-    if (inst->op != GLSL_InterpolateAtCentroid && inst->op != GLSL_InterpolateAtSample &&
-        inst->op != GLSL_InterpolateAtOffset)
-      continue;
+    if (!is_interpolation(inst)) continue;
     Inst *value = inst_arg(inst, 0);
     if (type_is_pointer(value->type) || !comes_from_inputs(value, MAX_STEPS)) continue;
     Builder b = builder_before(m, inst);

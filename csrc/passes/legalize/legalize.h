@@ -3,6 +3,16 @@
 
 #include "passes/pass.h"
 
+static inline bool is_interpolation(const Inst *inst) {
+  return inst->op == GLSL_InterpolateAtCentroid || inst->op == GLSL_InterpolateAtSample ||
+         inst->op == GLSL_InterpolateAtOffset;
+}
+/* Whether it is, or holds, a handle or pointer that no phi may merge. */
+bool is_resource_type(Module *m, Inst *type);
+
+void resolve_resources(Module *m, PassCall *call);
+/* The last step of that: phis and selects of single resources. */
+void resolve_choices(Module *m);
 void fix_storage_classes(Module *m, PassCall *call);
 void flatten_resource_arrays(Module *m, PassCall *call);
 void fix_interpolants(Module *m, PassCall *call);

@@ -1,5 +1,6 @@
 /* Repairs of pointers. An HLSL front end types each pointer as if it led to a local, and passes any of them to a call.
  */
+#include "ir/retype.h"
 #include "ir/walk.h"
 #include "passes/interface/variables.h"
 #include "passes/legalize/legalize.h"
@@ -39,12 +40,8 @@ static void settle(Repair *r, Inst *inst, Inst *type) {
 
 static void fix_chain(Repair *r, Inst *chain) {
   const Inst *base_type = inst_arg(chain, 0)->type;
-  Inst *pointee = type_pointee(base_type);
-  for (uint32_t i = is_plain_chain(chain) ? 1 : 2; i < chain->count && pointee; i++) {
-    uint64_t index = 0;
-    constant_bits(inst_arg(chain, i), &index);
-    pointee = type_member(pointee, index);
-  }
+  uint32_t first = is_plain_chain(chain) ? 1 : 2;
+  Inst *pointee = indexed_type(type_pointee(base_type), chain->operands + first, chain->count - first);
   if (!pointee || chain->type->op != OpTypePointer) return;
   bool right = type_storage(chain->type) == type_storage(base_type) && type_pointee(chain->type) == pointee;
   settle(r, chain, right ? chain->type : type_pointer(r->m, type_storage(base_type), pointee));
@@ -65,11 +62,23 @@ static void fix_load(Repair *r, Inst *load) {
   inst_replace(r->m, load, emit_as_type(&b, right, expected));
 }
 
+/* A local takes the format of the image that is stored in it. */
+static void fix_image_holder(Repair *r, const Inst *store) {
+  Inst *holder = inst_arg(store, 0), *image = inst_arg(store, 1)->type;
+  if (holder->op != OpVariable || image->op != OpTypeImage || variable_content(holder)->op != OpTypeImage ||
+      variable_content(holder) == image)
+    return;
+  uint32_t storage = variable_storage(holder);
+  if (storage == StorageClassFunction || storage == StorageClassPrivate)
+    settle(r, holder, type_pointer(r->m, storage, image));
+}
+
 static void fix_user(Repair *r, Inst *user, const Inst *value) {
   bool is_first = inst_arg(user, 0) == value;
   if (user->op == OpCopyObject || user->op == OpPhi || (user->op == OpSelect && !is_first))
     settle(r, user, value->type);
   else if (inst_is(user, TRAIT_ACCESS_CHAIN) && is_first) fix_chain(r, user);
+  else if (user->op == OpStore) fix_image_holder(r, user);
   else if (user->op == OpLoad && is_first) fix_load(r, user);
   else if (user->op == OpSampledImage && is_first)
     settle(r, user, intern(r->m, OpTypeSampledImage, NULL, OPERANDS(ID(value->type))));
@@ -97,7 +106,7 @@ void fix_storage_classes(Module *m, PassCall *call) {
   for (uint32_t i = 0; i < r.pending.count; i++) {
     const Inst *value = r.pending.items[i];
     for_each_use(use, value)
-      if (inst_block(use->user) && use->user->type) fix_user(&r, use->user, value);
+      if (inst_block(use->user)) fix_user(&r, use->user, value);
   }
   for (uint32_t i = 0; i < stores.count; i++) fix_store(m, stores.items[i]);
   scratch_close(scratch);

@@ -2,14 +2,16 @@
 -- that, so each use must be traced back to the variable that it means.
 local spv = require "spvopt"
 
+-- Each of these can uncover work for the others: a folded branch or an unrolled loop makes an index constant.
+local trace = spv.fixpoint({
+  -- Pointers must have their true storage class before anything reasons about memory.
+  "--fix-storage-class --private-to-local --copy-propagate-arrays --promote-locals --fix-storage-class",
+  "--simplify --ccp --eliminate-dead-branches --vector-dce --eliminate-dead-inserts --eliminate-dead-code",
+}, { rounds = 24 })
+
 return {
   "--unify-const --eliminate-dead-functions --wrap-opkill --inline-entry-points-exhaustive --eliminate-dead-functions",
-  -- Each step can uncover work for the others: a folded branch or an unrolled loop makes an index or a choice constant.
-  spv.fixpoint({
-    -- Pointers must have their true storage class before anything reasons about memory.
-    "--fix-storage-class --private-to-local --copy-propagate-arrays --promote-locals --fix-storage-class",
-    "--simplify --ccp --eliminate-dead-branches --vector-dce --eliminate-dead-inserts --eliminate-dead-code",
-  }, { rounds = 24 }),
-  "--legalize-multidim-array --interpolate-fixup --reduce-load-size --eliminate-dead-code-aggressive",
+  spv.fixpoint({ trace, "--resolve-resources" }, { rounds = 12 }),
+  "--legalize-multidim-array --interpolate-fixup --reduce-load-size --merge-blocks --eliminate-dead-code-aggressive",
   "--remove-unused-interface-variables --dedupe-interlock-invocation --fix-opextinst-opcodes",
 }
