@@ -2,7 +2,7 @@
 #include "eval/interpreter/machine.h"
 
 static const Type *pointee_of(Machine *machine, const Code *code, uint32_t i) {
-  Inst *pointee = type_pointee(code->args[i].type->inst);
+  Inst *pointee = code->args[i].type->form == IS_POINTER ? type_pointee(code->args[i].type->inst) : NULL;
   if (!pointee) unsupported(machine, code);
   return type_of(machine, pointee);
 }
@@ -56,6 +56,12 @@ static void measure_array(Machine *machine, Thread *thread, const Code *code, bo
   Pointer array = member_pointer(machine, arg_pointer(thread, code, untyped), block, member);
   *result_cells(thread, code) =
       (Cell){array_length(machine, array, member_type(block, member)), .undefined = array.cell.undefined};
+}
+
+static void measure_type(Machine *machine, Thread *thread, const Code *code) {
+  Inst *operand = inst_arg(code->inst, code->inst->count - 1U);
+  const Type *type = inst_is(operand, TRAIT_TYPE) ? type_of(machine, operand) : pointee_of(machine, code, 0);
+  *result_cells(thread, code) = (Cell){type->size[PACK_NATURAL]};
 }
 
 static void copy_typed(Machine *machine, Thread *thread, const Code *code) {
@@ -209,7 +215,7 @@ bool execute_memory(Machine *machine, Thread *thread, const Code *code) {
   case OpConvertUToPtr:
   case OpPtrCastToGeneric:
   case OpGenericCastToPtr: convert_pointer(machine, thread, code); break;
-  case OpSizeOf: *result_cells(thread, code) = (Cell){pointee_of(machine, code, 0)->size[PACK_NATURAL]}; break;
+  case OpSizeOf: measure_type(machine, thread, code); break;
   case OpLifetimeStart:
   case OpLifetimeStop:
     if (arg_word(thread, code, 1) == 0) forget_local(machine, thread, arg_pointer(thread, code, 0));

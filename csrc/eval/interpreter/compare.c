@@ -18,6 +18,7 @@ typedef struct Judge {
   Text settings; /* The specialization constants that this seed changes. */
   Launch launch;
   double tolerance;
+  uint64_t budget; /* The steps after which an entry point that has a verdict gets no more seeds. */
   Text reason;
   uint64_t runs, values;
 } Judge;
@@ -248,7 +249,7 @@ static Verdict judge_entry(Judge *judge) {
   for (uint64_t i = 0;; i++) {
     bool judged = judge->values > values || (!writes && judge->runs > runs);
     /* Without a verdict it is worth trying harder. */
-    if (judged && (i >= options->seeds || steps > options->step_limit / 10)) return VERDICT_SAME;
+    if (judged && (i >= options->seeds || steps > judge->budget)) return VERDICT_SAME;
     if (i >= 4 * (uint64_t)options->seeds || steps > MAX_FAILED_RUNS * options->step_limit ||
         failed > 2 * MAX_FAILED_RUNS)
       return VERDICT_UNJUDGED;
@@ -318,6 +319,7 @@ Comparison compare_modules(Module *before, Module *after, const CompareOptions *
   Comparison result = {VERDICT_UNJUDGED, "it has no such entry point"};
   if (!options->entry) result.reason = "it has no entry point and exports no function";
   EntryVec entries = list_entries(before, scratch), later_entries = list_entries(after, scratch);
+  judge.budget = options->step_limit / 10 / (options->entry ? 1 : MAX(entries.count, 1));
   Table others = {0};
   for (uint32_t i = 0; i < later_entries.count; i++)
     table_add(scratch, &others, entry_hash(&later_entries.items[i]), &later_entries.items[i]);

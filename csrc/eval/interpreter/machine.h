@@ -42,6 +42,7 @@ typedef struct Type {
   Member *members;
   uint32_t cells; /* 0 if no value can have the type, or if it is too large. */
   uint32_t alignment, depth;
+  uint32_t storage; /* Of a pointer. */
   uint64_t size[PACKING_COUNT], stride[PACKING_COUNT];
   bool buffers;     /* A block, or an array of them. */
   bool cooperative; /* A sequence of one invocation's share of a matrix. */
@@ -229,7 +230,7 @@ typedef struct Pointer {
 } Pointer;
 
 static inline Pointer arg_pointer(const Thread *thread, const Code *code, uint32_t i) {
-  return (Pointer){*arg_cells(thread, code, i), type_storage(code->args[i].type->inst)};
+  return (Pointer){*arg_cells(thread, code, i), code->args[i].type->storage};
 }
 static inline uint64_t object_address(const Machine *machine, const Object *object) {
   return (uint64_t)object->id << machine->offset_bits;

@@ -123,6 +123,7 @@ static void describe_type(Machine *machine, Type *type) {
   case OpTypePointer:
   case OpTypeUntypedPointerKHR:
     type->shape = int_shape(machine->pointer_width);
+    type->storage = type_storage(inst);
     set_leaf(type, IS_POINTER, machine->pointer_width / 8);
     break;
   case OpTypeImage:

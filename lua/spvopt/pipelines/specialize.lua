@@ -1,0 +1,7 @@
+-- --specialize: fixes the specialization constants at their defaults, and drops what that makes dead.
+-- One round without inlining or loop work, for engines that specialize a module often at run time.
+return {
+  "--freeze-spec-const --fold-spec-const-op-composite",
+  "--eliminate-dead-branches --simplify --eliminate-dead-code --simplify-flow",
+  "--eliminate-dead-globals",
+}
