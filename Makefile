@@ -39,7 +39,7 @@ LIBRARY = $(BUILD)/lib/spvopt/core.so
 all: $(COMMAND) $(LIBRARY)
 
 $(COMMAND): $(CORE_OBJECTS) $(COMMAND_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -rdynamic -pthread $^ $(LUA_LIBS) -lm -ldl -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -rdynamic -pthread $^ $(LUA_LIBS) -lm -ldl -o $@
 
 $(LIBRARY): $(CORE_OBJECTS)
 	@mkdir -p $(@D)

@@ -184,7 +184,13 @@ static int core_require_valid(lua_State *L) {
   return 0;
 }
 
+/* validate_after_step(m): the same, if every step is to be validated. */
+static int core_validate_after_step(lua_State *L) {
+  return check_box(L, 1)->validate_after_all ? core_require_valid(L) : 0;
+}
+
 static const luaL_Reg internals[] = {
+    {"validate_after_step", core_validate_after_step},
     {"blame", core_blame},
     {"leave_out", core_leave_out},
     {"pass_row", core_pass_row},

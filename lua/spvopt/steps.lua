@@ -77,20 +77,23 @@ local function leave(scope)
   core.leave_out(m, outer.work or 0)
   -- A step may have closed the module.
   if scope.restore then pcall(set_options, m, scope.restore) end
-  for _, name in ipairs(rawget(scope, "rule_names") or NO_VALUES) do
+  for _, name in ipairs(scope.rule_names) do
     pcall(core.skip_rule, m, name, false)
   end
 end
 
-local Scope = { __close = leave, __index = function(scope, key) return scope.outer[key] end }
+local Scope = { __close = leave }
 
 ---Makes `scope` that of `m`, with these options, until it is closed.
 local function enter(m, scope, options)
+  scope.module, scope.outer, scope.rule_names = m, scopes[m] or NO_SCOPE, scope.rule_names or NO_VALUES
   scope.restore = options and next(options) and set_options(m, options) or false
-  for _, name in ipairs(scope.rule_names or NO_VALUES) do
+  for _, name in ipairs(scope.rule_names) do
     core.skip_rule(m, name, true)
   end
-  scope.module, scope.outer = m, scopes[m] or NO_SCOPE
+  for key, value in pairs(scope.outer) do
+    if scope[key] == nil then scope[key] = value end
+  end
   scopes[m] = setmetatable(scope, Scope)
   core.leave_out(m, scope.work or 0)
   return scope
@@ -107,7 +110,7 @@ local function call_script(m, name, fn, ...)
   local scope <close> = enter(m, { step = name })
   core.blame(m, name)
   local result = fn(m, ...)
-  if m:options().validate_after_all then core.require_valid(m) end
+  core.validate_after_step(m)
   if scope.outer.step then core.blame(m, scope.outer.step) end
   return result
 end
@@ -130,6 +133,12 @@ end
 local function run_flag(node, m, scope)
   local result = run_row(m, scope, node.row, table.unpack(node.values))
   if node.row.reports and scope.on_report then scope.on_report(node.name, result) end
+end
+
+---The same, quicker, for what most of a preset consists of: a pass in the core that takes and reports nothing.
+local function run_plain_flag(node, m, scope)
+  if scope.observer or scope.skipped then return run_flag(node, m, scope) end
+  core.run_pass(m, nil, scope.rules, node.row.index)
 end
 
 local function run_function(node, m, scope) observed(m, scope, node.name, call_script, m, node.name, node.fn) end
@@ -251,9 +260,11 @@ function M.add_flag(plan, list, words, at)
     list[#list + 1] = preset_node(plan, M.preset_flags[word], NO_VALUES)
     return at + 1
   end
-  local flag, text = word:match "^([^=]*)=(.*)$"
-  flag = flag or word
-  local row = flag:find "^%-%-" and M.row(flag:sub(3))
+  local flag, text, equals = word, nil, word:find("=", 1, true)
+  if equals then
+    flag, text = word:sub(1, equals - 1), word:sub(equals + 1)
+  end
+  local row = flag:sub(1, 2) == "--" and M.row(flag:sub(3))
   if row then
     local values = row.run and text and text ~= "" and { text } or NO_VALUES
     if row.form then
@@ -263,7 +274,8 @@ function M.add_flag(plan, list, words, at)
       end
       values = forms.parse(row, text)
     end
-    list[#list + 1] = { run = run_flag, name = row.name, row = row, values = values }
+    local plain = row.index and not row.form and not row.reports
+    list[#list + 1] = { run = plain and run_plain_flag or run_flag, name = row.name, row = row, values = values }
     return at + 1
   end
   local options = require "spvopt.options"
@@ -279,12 +291,13 @@ end
 local function split(text)
   local words, at = {}, text:find "%S"
   while at do
-    local word = ""
-    repeat
+    local word = text:match("^[^%s'\"]*", at)
+    at = at + #word
+    while text:find("^%S", at) do
       local quoted = text:match('^%b""', at) or text:match("^%b''", at)
       local part = quoted or text:match("^.[^%s'\"]*", at)
       word, at = word .. (quoted and quoted:sub(2, -2) or part), at + #part
-    until not text:find("^%S", at)
+    end
     words[#words + 1], at = word, text:find("%S", at)
   end
   return words
