@@ -17,7 +17,15 @@ static Inst *phi_side(const Loop *loop, const Inst *phi, bool inside) {
   return value;
 }
 
-Inst *entry_value(const Loop *loop, const Inst *phi) { return phi_side(loop, phi, false); }
+/* Passes hand values from loop to loop through phis that choose nothing. */
+static Inst *constant_behind(Inst *value) {
+  if (!value || value->op != OpPhi || !phi_count(value) || !is_constant(phi_value(value, 0))) return value;
+  for (uint32_t i = 1; i < phi_count(value); i++)
+    if (phi_value(value, i) != phi_value(value, 0)) return value;
+  return phi_value(value, 0);
+}
+
+Inst *entry_value(const Loop *loop, const Inst *phi) { return constant_behind(phi_side(loop, phi, false)); }
 Inst *carried_value(const Loop *loop, const Inst *phi) { return phi_side(loop, phi, true); }
 
 /* `base * scale + offset` */

@@ -1,0 +1,298 @@
+/* Fission: an innermost loop becomes two over the same range, each with a share of its work.
+ *
+ * Counters, conditions and cheap functions of them are shared: each loop computes them anew. The other instructions fall
+ * into groups, joined by their values and by the conditions that depend on changing memory. Dependences through memory
+ * order the groups, and the loop is cut where that order allows.
+ */
+#include "analysis/dependence.h"
+#include "analysis/pressure.h"
+#include "passes/loops/loops.h"
+#include "passes/loops/region.h"
+#include "support/bits.h"
+
+enum { MAX_GROUPS = 256, GROUP_WORDS = MAX_GROUPS / 64 };
+
+/* An instruction of the loop, or a stretch: a choice and the blocks that run only for some of its outcomes. */
+typedef struct Node {
+  Inst *inst;           /* NULL for a stretch. */
+  struct Node *stretch; /* That decides whether it runs, or for a phi, what it takes. */
+  struct Node *leader;  /* Of its group, by union and find. */
+  struct Node *members, *next_member;
+  uint32_t group; /* For a leader, from 1; 0 if nothing needs the group. */
+  bool tainted;   /* It could come out differently in another loop. */
+  bool shared, root, needed;
+} Node;
+
+typedef struct Splitter {
+  Region *region;
+  uint32_t max_pressure;
+  NodeMap *unread, *nodes;
+  Node *all;
+  uint32_t count, group_count;
+  Block *test;
+  AccessVec accesses;
+  VEC(Node *) work;
+  uint64_t follows[MAX_GROUPS][GROUP_WORDS]; /* For each group, those that may not run in a later loop. */
+  uint64_t early[GROUP_WORDS];               /* The groups of the first loop. */
+} Splitter;
+
+static Node *node_of(const Splitter *splitter, const Inst *inst) { return map_get(splitter->nodes, inst); }
+static void push(Splitter *splitter, Node *node) { vec_push(splitter->region->scratch, &splitter->work, node); }
+
+static bool find_test(Splitter *splitter) {
+  const Region *region = splitter->region;
+  splitter->test = NULL;
+  for (uint32_t i = 0; i < region->blocks.count; i++) {
+    Block *block = region->blocks.items[i];
+    if (!successor_count(block) && is_reachable(block)) return false;
+    for (uint32_t j = 0; j < successor_count(block); j++) {
+      if (in_loop(region->loop, successor(block, j))) continue;
+      if (splitter->test) return false;
+      splitter->test = block;
+    }
+  }
+  return splitter->test && dominates(splitter->test, region->latch);
+}
+
+static bool is_used_later(const Region *region, const Inst *inst) {
+  for_each_use(use, inst)
+    if (!in_loop(region->loop, inst_block(use->user))) return true;
+  return false;
+}
+
+static void add_node(Splitter *splitter, Inst *inst, Node *stretch) {
+  Region *region = splitter->region;
+  Node *node = &splitter->all[splitter->count++];
+  *node = (Node){inst, stretch, node};
+  if (!inst) return;
+  map_put(splitter->nodes, inst, node);
+  node->root = is_used_later(region, inst);
+  if (!stretch) return;
+  node->next_member = stretch->members;
+  stretch->members = node;
+}
+
+static void add_nodes(Splitter *splitter) {
+  Region *region = splitter->region;
+  map_clear(splitter->nodes);
+  splitter->all = NEW(region->scratch, Node, region->size);
+  splitter->count = 0;
+  Node *stretch = NULL;
+  for (uint32_t i = 0; i < region->blocks.count; i++) {
+    Block *block = region->blocks.items[i];
+    bool always = dominates(block, region->latch);
+    for_each_inst(inst, block) {
+      if (always && inst->op != OpPhi) stretch = NULL;
+      if (is_debug(inst) || inst_is(inst, TRAIT_MERGE) || inst->op == OpBranch || inst->op == OpUnreachable) continue;
+      if (inst == block->body.last && !stretch && block != splitter->test) {
+        add_node(splitter, NULL, NULL);
+        stretch = &splitter->all[splitter->count - 1];
+      }
+      add_node(splitter, inst, stretch);
+    }
+  }
+}
+
+static void taint(Splitter *splitter, Node *node) {
+  if (!node || node->tainted) return;
+  node->tainted = true;
+  push(splitter, node);
+}
+
+static void spread_taint(Splitter *splitter) {
+  const AccessVec *accesses = &splitter->accesses;
+  for (const Access *access = accesses->items; access < accesses->items + accesses->count; access++) {
+    Node *node = node_of(splitter, access->inst);
+    node->root |= access->writes;
+    Distances distances;
+    for (uint32_t i = 0; i < accesses->count && !node->tainted; i++)
+      if (access->writes || find_dependence(splitter->region->module, access, &accesses->items[i], &distances))
+        taint(splitter, node);
+  }
+  while (splitter->work.count) {
+    Node *node = vec_pop(&splitter->work);
+    for (Node *member = node->members; member; member = member->next_member) taint(splitter, member);
+    if (!node->inst) continue;
+    if (inst_is(node->inst, TRAIT_TERMINATOR)) taint(splitter, node->stretch);
+    for_each_use(use, node->inst) taint(splitter, node_of(splitter, use->user));
+  }
+}
+
+static void need(Splitter *splitter, Node *node) {
+  if (!node || node->needed) return;
+  node->needed = true;
+  push(splitter, node);
+}
+
+static void spread_need(Splitter *splitter) {
+  while (splitter->work.count) {
+    Node *node = vec_pop(&splitter->work);
+    need(splitter, node->stretch);
+    for (Node *member = node->members; member; member = member->next_member)
+      if (inst_is(member->inst, TRAIT_TERMINATOR)) need(splitter, member);
+    if (node->inst)
+      for_each_arg(arg, node->inst) need(splitter, node_of(splitter, arg));
+  }
+}
+
+static bool follows_from_shared(const Splitter *splitter, const Node *node) {
+  Induction counter;
+  if (node->inst->op == OpPhi) return find_induction(splitter->region->loop, node->inst, &counter);
+  if (!can_speculate(splitter->region->module, node->inst)) return false;
+  for_each_arg(arg, node->inst)
+    if (node_of(splitter, arg) && !node_of(splitter, arg)->shared) return false;
+  return true;
+}
+
+static void find_shared(Splitter *splitter) {
+  for (Node *node = splitter->all; node < splitter->all + splitter->count; node++)
+    if (!node->tainted && (!node->inst || inst_is(node->inst, TRAIT_TERMINATOR))) need(splitter, node);
+  spread_need(splitter);
+  for (Node *node = splitter->all; node < splitter->all + splitter->count; node++)
+    node->shared = !node->tainted && (node->needed || follows_from_shared(splitter, node));
+}
+
+static Node *leader_of(Node *node) {
+  while (node->leader != node) node = node->leader = node->leader->leader;
+  return node;
+}
+
+static void join(Node *node, Node *other) {
+  if (other && !other->shared) leader_of(node)->leader = leader_of(other);
+}
+
+static bool find_groups(Splitter *splitter) {
+  Node *end = splitter->all + splitter->count;
+  for (Node *node = splitter->all; node < end; node++) {
+    if (node->shared || !node->inst || is_unread_store(splitter->unread, node->inst)) continue;
+    join(node, node->stretch);
+    for_each_arg(arg, node->inst) join(node, node_of(splitter, arg));
+  }
+  splitter->group_count = 0;
+  for (Node *node = splitter->all; node < end; node++) {
+    if (!node->root || node->shared || leader_of(node)->group) continue;
+    if (splitter->group_count == MAX_GROUPS) return false;
+    leader_of(node)->group = ++splitter->group_count;
+  }
+  return splitter->group_count > 1;
+}
+
+static void order_groups(Splitter *splitter) {
+  const AccessVec *accesses = &splitter->accesses;
+  for (uint32_t i = 0; i < splitter->group_count; i++) {
+    for (uint32_t word = 0; word < GROUP_WORDS; word++) splitter->follows[i][word] = 0;
+    bitset_add(splitter->follows[i], i);
+  }
+  for (const Access *second = accesses->items; second < accesses->items + accesses->count; second++)
+    for (const Access *first = accesses->items; first < second; first++) {
+      uint32_t a = leader_of(node_of(splitter, first->inst))->group;
+      uint32_t b = leader_of(node_of(splitter, second->inst))->group;
+      Distances distances;
+      if (!a || !b || a == b || !find_dependence(splitter->region->module, first, second, &distances)) continue;
+      if (distances.greatest >= 0) bitset_add(splitter->follows[b - 1], a - 1);
+      if (distances.least < 0) bitset_add(splitter->follows[a - 1], b - 1);
+    }
+  for (uint32_t via = 0; via < splitter->group_count; via++)
+    for (uint32_t i = 0; i < splitter->group_count; i++)
+      for (uint32_t word = 0; word < GROUP_WORDS && bitset_has(splitter->follows[i], via); word++)
+        splitter->follows[i][word] |= splitter->follows[via][word];
+}
+
+/* Takes groups, each with all that it must follow, until about half are taken. */
+static bool choose_early_groups(Splitter *splitter) {
+  uint32_t taken = 0;
+  for (uint32_t word = 0; word < GROUP_WORDS; word++) splitter->early[word] = 0;
+  for (uint32_t i = 0; i < splitter->group_count && 2 * taken < splitter->group_count; i++) {
+    uint32_t then = 0;
+    for (uint32_t j = 0; j < splitter->group_count; j++)
+      then += bitset_has(splitter->early, j) || bitset_has(splitter->follows[i], j);
+    if (then == splitter->group_count) continue;
+    for (uint32_t word = 0; word < GROUP_WORDS; word++) splitter->early[word] |= splitter->follows[i][word];
+    taken = then;
+  }
+  return taken > 0;
+}
+
+static bool is_early(const Splitter *splitter, Node *node) {
+  return node && !node->shared && leader_of(node)->group && bitset_has(splitter->early, leader_of(node)->group - 1);
+}
+
+static bool has_its_operands(const Splitter *splitter, const Node *node) {
+  for_each_arg(arg, node->inst)
+    if (node_of(splitter, arg) && !node_of(splitter, arg)->needed) return false;
+  return !node->stretch || node->stretch->needed;
+}
+
+/* Strips the loop that region->copies leads to of all that its share of the roots does not need. */
+static void keep_share(Splitter *splitter, bool early) {
+  Region *region = splitter->region;
+  Node *end = splitter->all + splitter->count;
+  for (Node *node = splitter->all; node < end; node++) node->needed = false;
+  for (Node *node = splitter->all; node < end; node++)
+    if (node->root && is_early(splitter, node) == early) need(splitter, node);
+  need(splitter, node_of(splitter, splitter->test->body.last));
+  spread_need(splitter);
+  for (Node *node = end; node-- > splitter->all;) {
+    if (!node->inst || node->needed) continue;
+    /* A debugger may still read the variable. */
+    if (is_unread_store(splitter->unread, node->inst) && has_its_operands(splitter, node)) continue;
+    Inst *inst = map_or_self(region->copies, node->inst);
+    if (inst_is(inst, TRAIT_TERMINATOR)) fix_choice(region->module, inst_block(inst), false);
+    else inst_remove(region->module, inst);
+  }
+}
+
+static void split(Splitter *splitter) {
+  Region *region = splitter->region;
+  Module *m = region->module;
+  LoopCopy copy = copy_loop(region);
+  enter_copy_first(region, &copy);
+  Builder b = builder_at_end(m, copy.exit);
+  emit_branch(&b, region->preheader);
+  for_each_phi(phi, region->exit) {
+    Inst *twin = map_get(region->copies, phi);
+    if (is_early(splitter, node_of(splitter, phi_input(phi, splitter->test)))) inst_replace(m, phi, twin);
+    else inst_remove(m, twin);
+  }
+  keep_share(splitter, true);
+  map_clear(region->copies);
+  keep_share(splitter, false);
+}
+
+/* What cannot pass through a phi is computed again after the loop, from operands that would then be roots too. */
+static bool roots_can_leave(const Splitter *splitter) {
+  for (const Node *node = splitter->all; node < splitter->all + splitter->count; node++)
+    if (node->root && node->inst->uses && !type_allows(splitter->region->module, node->inst->type, ROLE_PHI))
+      return false;
+  return true;
+}
+
+static bool try_splitting(Region *region, void *context) {
+  Splitter *splitter = context;
+  Module *m = region->module;
+  splitter->region = region;
+  splitter->accesses.count = 0;
+  if (!region->loop->innermost || !survey_loop(region) || !find_test(splitter)) return false;
+  if (register_pressure(m, &region->loop, 1) <= splitter->max_pressure || !has_room(region, region->size)) return false;
+  if (!collect_accesses(m, region->loop, splitter->unread, region->scratch, &splitter->accesses)) return false;
+  add_nodes(splitter);
+  spread_taint(splitter);
+  if (node_of(splitter, splitter->test->body.last)->tainted || !roots_can_leave(splitter)) return false;
+  find_shared(splitter);
+  if (!find_groups(splitter)) return false;
+  order_groups(splitter);
+  if (!choose_early_groups(splitter) || !open_loop(region, false)) return false;
+  split(splitter);
+  return true;
+}
+
+void split_loops(Module *m, Function *fn, PassCall *call) {
+  if (!require_flow(m, fn)->loops.count) return;
+  Arena *scratch = scratch_open(m);
+  Splitter *splitter = NEW(scratch, Splitter, 1);
+  splitter->max_pressure = (uint32_t)MIN(pass_number(call, 0, 1), UINT32_MAX);
+  splitter->unread = map_new(scratch);
+  splitter->nodes = map_new(scratch);
+  transform_loops(m, fn, &(LoopTransform){try_splitting, splitter, WORK_DEAD_BRANCHES});
+  scratch_close(scratch);
+}

@@ -1,0 +1,212 @@
+/* Unrolling, in full or by a factor. The rehearsal counts the trips, so any counter that can be evaluated will do. */
+#include <string.h>
+
+#include "passes/loops/iteration.h"
+#include "passes/loops/loops.h"
+
+/* How long a loop is rehearsed in the hope that it ends, if its trips have no closed form; and one that is not marked. */
+enum { MAX_SEARCHED_TRIPS = 4096, MAX_UNMARKED_TRIPS = 128 };
+/* What the constructs around an iteration with a continue, and around a loop with a break, add. */
+enum { GATE_WEIGHT = 4, SCOPE_WEIGHT = 3 };
+
+#define UNROLL_CLEANUP (WORK_DEAD_BRANCHES | WORK_UNREACHABLE_BLOCKS | WORK_MERGE_BLOCKS)
+
+typedef struct Unroller {
+  Work work;
+  uint32_t factor;
+  Rehearsal rehearsal;
+  Copier copier;
+} Unroller;
+
+typedef struct Count {
+  uint64_t back_edges, weight;
+  Block *test; /* A conditional branch that ends the last iteration and no other, or NULL. */
+} Count;
+
+static bool has_known_phi(const Rehearsal *rehearsal) {
+  for (uint32_t i = 0; i < rehearsal->carried.count; i++)
+    if (rehearsal->carried.items[i].shape.kind) return true;
+  return false;
+}
+
+/* Rehearses until the loop ends, or has gone past either limit. */
+static bool rehearse_to_end(Rehearsal *rehearsal, Region *region, uint64_t max_trips, uint64_t max_weight, Count *count) {
+  *count = (Count){0};
+  rehearsal_start(rehearsal, region);
+  for (;; count->back_edges++) {
+    bool varies = has_known_phi(rehearsal);
+    rehearse(rehearsal, NULL);
+    count->weight += rehearsal->weight + (region->continues && rehearsal->goes_on ? GATE_WEIGHT : 0);
+    if (count->weight > max_weight) return false;
+    if (!rehearsal->goes_on) break;
+    if (count->back_edges >= max_trips || (!has_known_phi(rehearsal) && !varies)) return false;
+    /* A flag that starts unknown may be known from the second iteration on. */
+    if (!rehearsal->hopeful && count->back_edges) return false;
+  }
+  count->test = rehearsal->final_test;
+  return true;
+}
+
+static void warn_of_size(Module *m) {
+  static const char WARNING[] = "a loop marked Unroll is left as it is: unrolling stops at 262144 instructions a loop, "
+                                "and at the limit on ids";
+  _Static_assert(MAX_LOOP_GROWTH == 262144, "the warning names the limit");
+  if (!m->warnings.count || strcmp(vec_last(&m->warnings), WARNING) != 0) module_warn(m, "%s", WARNING);
+}
+
+static bool fits(Region *region, uint64_t copies) {
+  if (copies <= MAX_LOOP_GROWTH && has_room(region, copies * region->size)) return true;
+  warn_of_size(region->module);
+  return false;
+}
+
+static bool count_marked(Rehearsal *rehearsal, Region *region, Count *count) {
+  uint64_t max_trips = MIN(MAX_SEARCHED_TRIPS, MAX_LOOP_GROWTH / region->size);
+  Trips trips;
+  if (count_trips(region->loop, &trips)) {
+    *count = (Count){trips.back_edges, .test = trips.test};
+    if (trips.exact || trips.back_edges <= max_trips) return true;
+    Count sooner;
+    if (rehearse_to_end(rehearsal, region, max_trips, NEVER, &sooner)) *count = sooner;
+    return true;
+  }
+  return rehearse_to_end(rehearsal, region, max_trips, NEVER, count);
+}
+
+static bool unroll_fully(Unroller *unroller, Region *region, uint64_t back_edges) {
+  /* Its copy would stand in a loop again. */
+  if (!back_edges && region->leaves_switch && !is_reachable(region->latch)) return false;
+  if (!open_loop(region, region->continues || region->leaves_switch)) return false;
+  Copier *copier = &unroller->copier;
+  copier_start(copier, &unroller->rehearsal, region);
+  Block *first = copier->tail;
+  for (uint64_t i = 0; copier->tail && i <= back_edges; i++) copy_iteration(copier, NULL);
+  if (copier->tail) { /* The rehearsal declined to compute an overflow that the module promises not to have. */
+    Builder b = builder_at_end(region->module, copier->tail);
+    emit_branch(&b, region->exit);
+    phis_extend(region->module, region->exit, copier->tail, NULL);
+    copier->needs_scope = true;
+  }
+  replace_loop(region, first, copier->needs_scope);
+  return true;
+}
+
+static bool might_end_soon(const Loop *loop) {
+  for_each_phi(phi, loop->header)
+    for_each_arg(input, phi)
+      if (is_constant(input)) return true;
+  const Inst *back = loop->latch->body.last;
+  return !is_reachable(loop->latch) || (back->op == OpBranchConditional && is_constant(inst_arg(back, 0)));
+}
+
+static bool unroll_if_smaller(Unroller *unroller, Region *region) {
+  Trips trips;
+  bool counted = count_trips(region->loop, &trips);
+  uint64_t max_trips = loop_control(region->loop) & LoopControlDontUnroll ? 0 : MAX_UNMARKED_TRIPS;
+  if (counted && trips.exact && trips.back_edges > max_trips) return false;
+  if (!might_end_soon(region->loop) || !survey_loop(region)) return false;
+  uint64_t weight = loop_weight(region) - (counted && !trips.exact ? SCOPE_WEIGHT : 0);
+  Count count;
+  return rehearse_to_end(&unroller->rehearsal, region, max_trips, weight, &count) &&
+         has_room(region, count.weight + region->size) && unroll_fully(unroller, region, count.back_edges);
+}
+
+static bool unroll_marked(Unroller *unroller, Region *region, const Count *count) {
+  return fits(region, count->back_edges) && unroll_fully(unroller, region, count->back_edges);
+}
+
+static bool try_unrolling(Region *region, void *context) {
+  Unroller *unroller = context;
+  bool marked = unroller->work & WORK_UNROLL && loop_control(region->loop) & LoopControlUnroll;
+  if (!marked || region->module->options.prefer_size)
+    return (marked || unroller->work & WORK_SHORT_LOOPS) && unroll_if_smaller(unroller, region);
+  Count count;
+  return survey_loop(region) && count_marked(&unroller->rehearsal, region, &count) &&
+         unroll_marked(unroller, region, &count);
+}
+
+void unroll_loops(Module *m, Function *fn, PassCall *call) {
+  Unroller unroller = {.work = call->work};
+  transform_loops(m, fn, &(LoopTransform){try_unrolling, &unroller, UNROLL_CLEANUP});
+}
+
+/* By a factor. */
+
+/* Lays out a loop of `factor` iterations a trip, of which only number `tested` keeps the test. */
+static void copy_main_loop(Copier *copier, Region *region, uint32_t factor, const Block *test, uint32_t tested) {
+  Module *m = region->module;
+  Block *header = add_block_like(m, region->header, copier->tail), *first = add_block(m, region->fn, header);
+  Block *latch = add_block(m, region->fn, first);
+  uint32_t i = 0;
+  for_each_phi(phi, header) {
+    phi_add_input(m, phi, carried_into(copier, phi, i), copier->tail);
+    copier->carried.items[i++] = phi;
+  }
+  Builder b = {m, copier->tail, NULL, region->header->body.last->position};
+  emit_branch(&b, header);
+  b.block = header;
+  if (region->exit) {
+    copier->exit = add_block_like(m, region->exit, latch);
+    join_exit(m, copier->exit, region->exit);
+    EMIT(&b, OpLoopMerge, NULL, LABEL(copier->exit), LABEL(latch), WORD(LoopControlDontUnroll));
+  }
+  emit_branch(&b, first);
+
+  rehearsal_forget(copier->rehearsal);
+  copier->tail = first;
+  for (i = 0; i < factor && copier->tail; i++) copy_iteration(copier, i == tested ? NULL : test);
+  b.block = copier->tail;
+  if (copier->tail) emit_branch(&b, latch);
+  b.block = latch;
+  emit_branch(&b, header);
+  i = 0;
+  for_each_phi(phi, header)
+    phi_add_input(m, phi, copier->tail ? carried_into(copier, phi, i++) : make_filler(m, phi->type), latch);
+}
+
+/* Whether the rehearsal sends `test` towards the latch in every iteration but the last. */
+static bool always_passes(Rehearsal *rehearsal, Region *region, const Count *count) {
+  Trips trips;
+  if (!count->test || count->test->body.last->op != OpBranchConditional) return false;
+  if (count_trips(region->loop, &trips) && trips.test == count->test && trips.back_edges == count->back_edges)
+    return true;
+  rehearsal_start(rehearsal, region);
+  for (uint64_t i = 0; i < count->back_edges; i++) {
+    rehearse(rehearsal, NULL);
+    const Visit *visit = visit_of(rehearsal, count->test);
+    if (visit->arrivals && !(visit->decided && visit_of(rehearsal, visit->decided) &&
+                             visit_of(rehearsal, visit->decided)->reaches_latch))
+      return false;
+  }
+  return true;
+}
+
+static bool try_partial_unrolling(Region *region, void *context) {
+  Unroller *unroller = context;
+  uint32_t factor = unroller->factor;
+  Count count;
+  if (!(loop_control(region->loop) & LoopControlUnroll) || !survey_loop(region) ||
+      !count_marked(&unroller->rehearsal, region, &count))
+    return false;
+  /* A test at the bottom comes after one more run of the body than there are back edges. */
+  bool at_bottom = count.test == region->latch;
+  uint64_t trips = count.back_edges + at_bottom;
+  if (factor >= trips) return unroll_marked(unroller, region, &count);
+  const Block *test = always_passes(&unroller->rehearsal, region, &count) ? count.test : NULL;
+  if (!fits(region, factor + trips % factor) || !open_loop(region, region->continues || region->leaves_switch))
+    return false;
+
+  Copier *copier = &unroller->copier;
+  copier_start(copier, &unroller->rehearsal, region);
+  Block *first = copier->tail;
+  for (uint32_t i = 0; i < trips % factor && copier->tail; i++) copy_iteration(copier, test);
+  bool scoped = copier->needs_scope;
+  if (copier->tail) copy_main_loop(copier, region, factor, test, at_bottom ? factor - 1 : 0);
+  replace_loop(region, first, scoped);
+  return true;
+}
+
+void unroll_loops_partially(Module *m, Function *fn, PassCall *call) {
+  Unroller unroller = {.factor = (uint32_t)MIN(pass_number(call, 0, 1), UINT32_MAX)};
+  transform_loops(m, fn, &(LoopTransform){try_partial_unrolling, &unroller, UNROLL_CLEANUP});
+}
