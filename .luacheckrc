@@ -1,4 +1,4 @@
 std = "lua54"
-max_line_length = 120
+max_line_length = false -- StyLua breaks the lines that can be broken.
 exclude_files = { "build/" }
 files["spec/"] = { std = "+busted" }

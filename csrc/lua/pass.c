@@ -189,7 +189,16 @@ static int core_validate_after_step(lua_State *L) {
   return check_box(L, 1)->validate_after_all ? core_require_valid(L) : 0;
 }
 
+/* code_counts(m): how many instructions have ever been removed, and how many there are. */
+static int core_code_counts(lua_State *L) {
+  const Module *m = check_module(L, 1);
+  lua_pushinteger(L, (lua_Integer)m->code_removed);
+  lua_pushinteger(L, (lua_Integer)(m->code_made - m->code_removed));
+  return 2;
+}
+
 static const luaL_Reg internals[] = {
+    {"code_counts", core_code_counts},
     {"validate_after_step", core_validate_after_step},
     {"blame", core_blame},
     {"leave_out", core_leave_out},

@@ -8,7 +8,7 @@ local core = require "spvopt.core"
 ---@field optional? boolean
 ---@field next_word? boolean The flag's argument may be the next word.
 ---@field parse fun(text: string): ... The method's values, or nil.
----@field encode fun(row: spvopt.Row, ...): (string|false)[]? Keys and texts in turn, or nil.
+---@field encode function From the row and those values to keys and texts in turn, or nil.
 
 ---@type table<string, spvopt.Form>
 local forms = {}

@@ -6,6 +6,8 @@ local spv = core.functions
 
 spv.version = "0.1.0"
 
+local FIXPOINT_SETTINGS = { rounds = "an integer", limit = "an integer", gain = "a float or integer" }
+
 local function check_settings(settings, known, what)
   if type(settings) ~= "table" then core.fail(("the settings of %s must be a table"):format(what)) end
   for key, value in pairs(settings) do
@@ -16,13 +18,15 @@ local function check_settings(settings, known, what)
   return settings
 end
 
----Repeats `step` until it changes nothing. After `limit` rounds that is an error; after `rounds`, it just stops.
+---Repeats `step` until it changes nothing. After `limit` rounds that is an error; after `rounds`, it just stops. It also
+---stops after a round that removed less than the fraction `gain` of the code.
 ---@param step spvopt.Step
----@param settings? { rounds?: integer, limit?: integer }
+---@param settings? { rounds?: integer, limit?: integer, gain?: number }
 ---@return spvopt.Step
 function spv.fixpoint(step, settings)
-  settings = check_settings(settings or {}, { rounds = "an integer", limit = "an integer" }, "fixpoint")
-  return setmetatable({ step = step, rounds = settings.rounds, limit = settings.limit }, steps.Fixpoint)
+  settings = check_settings(settings or {}, FIXPOINT_SETTINGS, "fixpoint")
+  local fixpoint = { step = step, rounds = settings.rounds, limit = settings.limit, gain = settings.gain }
+  return setmetatable(fixpoint, steps.Fixpoint)
 end
 
 local function as_list(value) return type(value) == "table" and not getmetatable(value) and value or value and { value } end

@@ -153,6 +153,7 @@ end
 local function run_fixpoint(node, m, scope)
   local quiet, rounds, editing = 0, node.rounds or node.limit or FIXPOINT_ROUNDS, {}
   for round = 1, rounds do
+    local removed_before = core.code_counts(m)
     for _, child in ipairs(node) do
       local before = edits(m)
       child:run(m, scope)
@@ -160,6 +161,8 @@ local function run_fixpoint(node, m, scope)
       if quiet == #node then return end
       if quiet == 0 and round == rounds then editing[#editing + 1] = child.name end
     end
+    local removed, left = core.code_counts(m)
+    if removed - removed_before < (node.gain or 0) * left then return end
   end
   if node.rounds or #editing == 0 then return end
   core.fail(("the fixpoint did not settle in %d rounds; still editing: %s"):format(rounds, table.concat(editing, ", ")))
@@ -327,7 +330,7 @@ function M.add_step(plan, list, step, depth)
   elseif meta == Preset then
     list[#list + 1] = preset_node(plan, step.name, step)
   elseif meta == Fixpoint then
-    local node = { run = run_fixpoint, name = "a fixpoint", rounds = step.rounds, limit = step.limit }
+    local node = { run = run_fixpoint, name = "a fixpoint", rounds = step.rounds, limit = step.limit, gain = step.gain }
     M.add_step(plan, node, step.step, depth + 1)
     list[#list + 1] = node
   elseif meta == Plan then

@@ -102,6 +102,12 @@ describe("a fixpoint", function()
     assert.matches("still editing: the function at [^,]*steps_spec.lua:%d+$", message)
   end)
 
+  it("stops after a round that gains too little", function()
+    local step, state = editor(999)
+    sample():run(spv.fixpoint(step, { gain = 0.01 }))
+    assert.equal(1, state.runs)
+  end)
+
   it("just stops after the rounds that it was given", function()
     local step, state = editor(999)
     sample():run(spv.fixpoint(step, { rounds = 2 }))

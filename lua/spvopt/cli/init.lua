@@ -85,7 +85,7 @@ function M.parse(words)
       table.insert(command.steps, word)
       if takes_next_word(word) then
         at = at + 1
-        command.steps[#command.steps + 1] = words[at]
+        table.insert(command.steps, words[at])
       end
     end
     at = at + 1
@@ -100,6 +100,7 @@ end
 function M.run_script(command, path)
   local chunk, problem = loadfile(path, "t")
   if not chunk then fail("%s", require("spvopt.cli.config").explain_script(path, problem)) end
+  ---@cast chunk function
   local folder = path:match "^(.*/)" or "./"
   table.insert(package.searchers, 3, function(name)
     local base = folder .. name:gsub("%.", "/")
