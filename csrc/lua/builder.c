@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/retype.h"
+#include "lua/rules.h"
 
 #define BUILDER_TYPE "spvopt.Builder"
 
@@ -96,10 +97,11 @@ static int build_call(lua_State *L) {
 static int build_expression(lua_State *L) {
   Module *m;
   Cursor *cursor = check_builder(L, &m);
-  lua_settop(L, 3);
+  lua_settop(L, 4);
+  Inst *type = lua_isnil(L, 4) ? NULL : check_type(L, 4, m);
   Builder at = resolve_cursor(L, cursor, OpNop);
   Inst *previous = at.before ? at.before->prev : at.block->body.last;
-  Inst *value = check_value(L, 2, m); /* EXPR */
+  Inst *value = build_expr(L, &at, 2, 3, type);
   for (Inst *inst = previous ? previous->next : at.block->body.first; inst != at.before; inst = inst->next)
     account_for(m, inst);
   if (!value->parent) account_for(m, value);

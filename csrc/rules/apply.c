@@ -171,7 +171,7 @@ static void vet_result(const Firing *f, const Inst *before, const Inst *value) {
 static Inst *fire(Firing *f, char *problem) {
   Module *m = f->run->module;
   const RuleHost *host = f->set->host;
-  if (!host && is_skipped(m, rule_name(f->set, f->index))) return NULL;
+  if (is_skipped(m, rule_name(f->set, f->index))) return NULL;
   if (!decorations_allow(f)) return NULL;
   if (f->rule->flags & RULE_HAS_WHERE && !host->where(f->set, f->index, &f->match)) return NULL;
 
@@ -184,7 +184,7 @@ static Inst *fire(Firing *f, char *problem) {
   }
   if (host) vet_result(f, before, value);
   inherit_decorations(f, before ? before->next : inst_block(f->root)->body.first, value);
-  record_firing(f->run, rule_name(f->set, f->index));
+  record_firing(f->run, rule_name(f->set, f->index), f->rule->freedoms != 0);
   return value;
 }
 

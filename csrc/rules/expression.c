@@ -72,12 +72,20 @@ static bool ask_known(Bindings *bindings, Query query, const Inst *value, Number
   return true;
 }
 
+static bool ask_lane(const Bindings *bindings, const Term *query, Number *n) {
+  const Term *vector = first_operand(query);
+  Number lane;
+  return read_constant(bindings, next_operand(vector), 0, &lane) && !lane.is_real && lane.bits < VALUE_LANES &&
+         read_constant(bindings, vector, (uint32_t)lane.bits, n);
+}
+
 static bool ask(Bindings *bindings, const Term *query, Number *n) {
   const Operand *operand = bound_operand(bindings, first_operand(query));
   const Inst *value = operand->def;
   *n = natural_number(0, 0);
   if (query->code == ASK_SAME) return n->bits = same_value(operand, bound_operand(bindings, query + 2)), true;
   if (query->code == ASK_CONSTANT) return n->bits = !value || is_constant(value), true;
+  if (query->code == ASK_LANE) return ask_lane(bindings, query, n);
   if (!value) return false;
   switch (query->code) {
   case ASK_SINGLE_USE: return n->bits = has_one_use(value), true;

@@ -28,7 +28,7 @@ typedef enum Operator {
 } Operator;
 
 typedef enum Query {
-  ASK_SAME, ASK_WIDTH, ASK_LANES, ASK_SINGLE_USE, ASK_CONSTANT,
+  ASK_SAME, ASK_WIDTH, ASK_LANES, ASK_SINGLE_USE, ASK_CONSTANT, ASK_LANE,
   ASK_POSSIBLE_BITS, ASK_CERTAIN_BITS, ASK_UMIN, ASK_UMAX, ASK_SMIN, ASK_SMAX,
 } Query;
 /* clang-format on */

@@ -218,6 +218,8 @@ static bool plan_operands(Plan *plan, const Term *term, const Signature *signatu
         need.lanes = own_form(plan, operand, FROM_CONSTANTS).lanes > 1 ? need.lanes : 1;
       Form preference = role == 'p' || role == '*' ? role_form('s', principal) : principal;
       if (!plan_term(plan, operand, need, preference)) return false;
+      /* Widening it again would undo the built-in rule that looked through the widening. */
+      if (role == 'C' && !plan->may_declare && step_of(plan, operand)->own.lanes != need.lanes) return false;
     }
     if (!signature->roles && !cursor_take(&cursor, kind, (uint32_t)word))
       return reject(plan, "%u is not a valid mask", (uint32_t)word);

@@ -36,12 +36,12 @@ Inst *apply_rules(RuleRun *run, Inst *inst);
 
 /* NULL past the last. Neighbours may share a name. */
 const char *builtin_rule_name(uint32_t i);
-/* Leaves a built-in rule out for this module, or takes it in again. False if there is none of that name. */
-bool skip_builtin_rule(Module *m, const char *name, bool skip);
+/* Leaves the rules of that name out for this module, or takes them in again. Returns whether any is built in. */
+bool skip_rule(Module *m, const char *name, bool skip);
 
 typedef struct RuleCount {
   const char *name;
-  uint64_t firings;
+  uint64_t firings, inexact; /* All, and those of inexact rules. */
 } RuleCount;
 
 /* Starts counting the firings of each rule, from nothing. */

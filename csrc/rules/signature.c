@@ -55,7 +55,7 @@ static Signature core_signature(Opcode op) {
   case OpTranspose: return (Signature){"RT", FLOATS, ONLY_MATRICES};
   case OpCompositeExtract: return (Signature){"sTL", {0}, ONLY_VECTORS};
   case OpCompositeInsert: return (Signature){"TsTL", {0}, ONLY_VECTORS};
-  case OpCompositeConstruct: return (Signature){"Tp", {0}, ONLY_VECTORS};
+  case OpCompositeConstruct: case OpConstantComposite: return (Signature){"Tp", {0}, ONLY_VECTORS};
   case OpVectorShuffle: return (Signature){"TppL", {0}, ONLY_VECTORS};
   case OpVectorExtractDynamic: return (Signature){"sTk", {0}, ONLY_VECTORS};
   case OpVectorInsertDynamic: return (Signature){"TTsk", {0}, ONLY_VECTORS};

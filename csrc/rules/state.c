@@ -28,17 +28,16 @@ const char *builtin_rule_name(uint32_t i) {
   return i < rule_count(&set) ? rule_name(&set, i) : tensor_rule_name(i - rule_count(&set));
 }
 
-bool skip_builtin_rule(Module *m, const char *name, bool skip) {
-  const char *known;
-  for (uint32_t i = 0; (known = builtin_rule_name(i)) && strcmp(known, name) != 0;) i++;
-  if (!known) return false;
+bool skip_rule(Module *m, const char *name, bool skip) {
   RuleState *state = state_of(m);
   uint32_t kept = 0;
   for (uint32_t i = 0; i < state->skipped.count; i++)
-    if (state->skipped.items[i] != known) state->skipped.items[kept++] = state->skipped.items[i];
+    if (strcmp(state->skipped.items[i], name) != 0) state->skipped.items[kept++] = state->skipped.items[i];
   state->skipped.count = kept;
-  if (skip) vec_push(&m->arena, &state->skipped, known);
-  return true;
+  if (skip) vec_push(&m->arena, &state->skipped, arena_string(&m->arena, name, strlen(name)));
+  for (uint32_t i = 0; builtin_rule_name(i); i++)
+    if (strcmp(builtin_rule_name(i), name) == 0) return true;
+  return false;
 }
 
 bool is_skipped(const Module *m, const char *name) {
@@ -59,17 +58,18 @@ const RuleCount *rule_firings(const Module *m, uint32_t *count) {
   return *count ? m->rule_state->counts.items : NULL;
 }
 
-static void count_firing(Module *m, RuleState *state, const char *name) {
+static void count_firing(Module *m, RuleState *state, const char *name, bool inexact) {
   uint64_t hash = hash_bytes(name, strlen(name));
   for_each_match(slot, &state->count_places, hash) {
     RuleCount *count = &state->counts.items[*(uint32_t *)slot->item];
     if (strcmp(count->name, name) != 0) continue;
     count->firings++;
+    count->inexact += inexact;
     return;
   }
   uint32_t *place = NEW(&m->arena, uint32_t, 1);
   *place = state->counts.count;
-  vec_push(&m->arena, &state->counts, (RuleCount){arena_string(&m->arena, name, strlen(name)), 1});
+  vec_push(&m->arena, &state->counts, (RuleCount){arena_string(&m->arena, name, strlen(name)), 1, inexact});
   table_add(&m->arena, &state->count_places, hash, place);
 }
 
@@ -96,9 +96,9 @@ static void suspect(RuleRun *run, const char *name) {
   fail(&m->errors, "the rules %s undo each other and never settle", text_string(&list));
 }
 
-void record_firing(RuleRun *run, const char *name) {
+void record_firing(RuleRun *run, const char *name, bool inexact) {
   Module *m = run->module;
-  if (m->rule_state && m->rule_state->counting) count_firing(m, m->rule_state, name);
+  if (m->rule_state && m->rule_state->counting) count_firing(m, m->rule_state, name, inexact);
   if (++run->firings == MEASURE_AFTER) run->budget = FREE_FIRINGS + FIRINGS_PER_INSTRUCTION * function_size(run->fn);
   if (run->budget && run->firings > run->budget) suspect(run, name);
 }

@@ -4,7 +4,7 @@
 #include "rules/program.h"
 
 typedef struct RuleState {
-  VEC(const char *) skipped; /* Names of built-in rules. */
+  VEC(const char *) skipped; /* Names of rules. */
   bool counting;
   VEC(RuleCount) counts;
   Table count_places; /* From the hash of a name to its place in `counts`. */
@@ -15,6 +15,6 @@ typedef struct RuleState {
 
 bool is_skipped(const Module *m, const char *name);
 /* Counts a firing, and fails if the rules do not settle. */
-void record_firing(RuleRun *run, const char *name);
+void record_firing(RuleRun *run, const char *name, bool inexact);
 /* Brings INST_FEEDS_INVARIANT up to date for the function of `run`. */
 void require_invariant_marks(const RuleRun *run);

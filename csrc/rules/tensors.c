@@ -209,7 +209,7 @@ Inst *apply_tensor_rules(RuleRun *run, Inst *inst) {
   for (uint32_t i = 0; i < COUNT_OF(tensor_rules); i++) {
     Inst *value = is_skipped(run->module, tensor_rules[i].name) ? NULL : tensor_rules[i].apply(run->module, inst);
     if (!value) continue;
-    record_firing(run, tensor_rules[i].name);
+    record_firing(run, tensor_rules[i].name, false);
     return value;
   }
   return NULL;

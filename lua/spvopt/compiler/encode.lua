@@ -48,7 +48,7 @@ local OPERATORS = numbered [[or:2? and:2? not:1? ==:2? ~=:2? <:2? <=:2? >:2? >=:
   ~:2 <<:2 >>:2 negate:1 complement:1 pow2:1? log2:1 abs:1 min:2 max:2 signed:1 unsigned:1 mask:1 popcount:1 ctz:1
   floor:1 sqrt:1 finite:1? normal:1?]]
 local QUERIES =
-  numbered [[same:2? width:1 lanes:1 single_use:1? constant:1? possible_bits:1 certain_bits:1 umin:1 umax:1
+  numbered [[same:2? width:1 lanes:1 single_use:1? constant:1? lane:2 possible_bits:1 certain_bits:1 umin:1 umax:1
   smin:1 smax:1]]
 
 -- Each is a value and the field of `Limit` that it fills.
