@@ -10,6 +10,8 @@ void simplify_pointers(Module *m, Function *fn, PassCall *call);
 Inst *constant_content(const Inst *pointer);
 
 void drop_blanket_hints(Module *m, PassCall *call);
+/* The simplifier undoes this, so it comes last. */
+void respell_for_llvm(Module *m, Function *fn, PassCall *call);
 
 /* Two parts of simplify_pointers. */
 void infer_storage_classes(Module *m, Function *fn);
