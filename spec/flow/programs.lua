@@ -1,5 +1,5 @@
 -- Random compute shaders with little arithmetic and much control flow, in shapes that no one front end emits: bare
--- conditionals, wrappers, dead merge blocks, fall-through, and calls in continue constructs.
+-- conditionals, wrappers, dead merge blocks, fall-through, and calls in continue constructs. And irreducible kernels.
 local support = require "spec.support"
 
 local INVOCATIONS, WORDS = 32, 3
@@ -52,6 +52,16 @@ function Writer:condition()
   return self:value("OpINotEqual %%bool %s %%uint_0", bit)
 end
 
+function Writer:selector()
+  local kind = self:random(6)
+  if kind == 1 then return self:constant() end
+  if kind == 2 then return self:load() end
+  if kind == 3 then
+    return self:value("OpSelect %%uint %s %s %s", self:condition(), self:constant(), self:constant())
+  end
+  return self:value("OpBitwiseAnd %%uint %s %%uint_3", self:load())
+end
+
 function Writer:branch(condition, a, b)
   if self:random(2) == 1 then
     a, b = b, a
@@ -60,7 +70,7 @@ function Writer:branch(condition, a, b)
 end
 
 function Writer:output(word)
-  return self:value("OpAccessChain %%ptr_StorageBuffer_uint %%out %%uint_0 %s %%uint_%d", self.invocation, word)
+  return self:value("OpAccessChain %%ptr_%s_uint %%out %%uint_0 %s %%uint_%d", self.storage, self.invocation, word)
 end
 
 local function within(scope, changes)
@@ -76,8 +86,9 @@ function statements.store(w) w:line("OpStore %s %s", w:output(w:random(WORDS - 1
 
 function statements.call(w)
   if #w.callees == 0 then return end
-  local result = w:value("OpFunctionCall %%uint %s %s %s", w:pick(w.callees), w:operand(), w.invocation)
-  w:line("OpStore %s %s", w:pick(w.numbers), result)
+  local callee = w:pick(w.callees)
+  local result = w:value("OpFunctionCall %%%s %s %s %s", callee.returns, callee.name, w:operand(), w.invocation)
+  if callee.returns == "uint" then w:line("OpStore %s %s", w:pick(w.numbers), result) end
 end
 
 function statements.bare_exit(w, scope)
@@ -104,7 +115,7 @@ function statements.switch(w, scope)
     list = ("%s %d %s"):format(list, i, arms[i])
   end
   local default = (#arms == 0 or w:random(2) == 1) and w:id() or merge
-  local selector = w:random(5) == 1 and w:constant() or w:value("OpBitwiseAnd %%uint %s %%uint_3", w:load())
+  local selector = w:selector()
   w:line("OpSelectionMerge %s None\nOpSwitch %s %s%s", merge, selector, default, list)
   local inner = within(scope, { if_end = false, break_to = merge })
   for i, arm in ipairs(arms) do
@@ -114,10 +125,22 @@ function statements.switch(w, scope)
   w:label(merge)
 end
 
+--- A condition that is false every `period`th time.
+function Writer:count_trip(counter, period)
+  local count = self:value("OpIAdd %%uint %s %%uint_1", self:load(counter))
+  self:line("OpStore %s %s", counter, count)
+  return self:value("OpINotEqual %%bool %s %%uint_0", self:value("OpUMod %%uint %s %%uint_%d", count, period))
+end
+
 local function open_loop(w)
   local loop = { header = w:id(), body = w:id(), continue = w:id(), merge = w:id() }
-  w:line("OpBranch %s", loop.header)
-  w:label(loop.header)
+  local empty_block = w:random(2) == 1 and w.lines[#w.lines]:match "^(%S+) = OpLabel$"
+  if empty_block then
+    loop.header = empty_block
+  else
+    w:line("OpBranch %s", loop.header)
+    w:label(loop.header)
+  end
   return loop
 end
 
@@ -137,12 +160,15 @@ end
 
 function statements.loop(w, scope)
   local counter, tests_first = w:local_variable "uint", w:random(2) == 1
-  w:line("OpStore %s %%uint_0", counter)
   local loop = open_loop(w)
-  local count = w:load(counter)
-  w:line("OpStore %s %s", counter, w:value("OpIAdd %%uint %s %%uint_1", count))
-  local again = w:value("OpULessThan %%bool %s %%uint_2", count)
+  local again = w:count_trip(counter, 3)
   if w:random(6) == 1 then statements.call(w) end
+  local sealed = within(scope, { if_end = false, break_to = false, continue_to = false, returns = false })
+  if w:random(6) == 1 then
+    w:line("OpLoopMerge %s %s None", loop.merge, loop.header)
+    w:line("OpBranchConditional %s %s %s", again, loop.header, loop.merge)
+    return w:label(loop.merge)
+  end
   w:line("OpLoopMerge %s %s None", loop.merge, loop.continue)
   if tests_first then
     w:line("OpBranchConditional %s %s %s", again, loop.body, loop.merge)
@@ -151,7 +177,6 @@ function statements.loop(w, scope)
   end
   w:arm(loop.body, loop_scope(scope, loop, true), loop.continue)
   w:label(loop.continue)
-  local sealed = within(scope, { if_end = false, break_to = false, continue_to = false, returns = false })
   if w:random(3) == 1 then w:statement(sealed) end
   if tests_first then
     w:line("OpBranch %s", loop.header)
@@ -168,7 +193,10 @@ function Writer:statement(scope)
   statements[self:pick(self:random(5) > scope.depth + 1 and COMPOUND or SIMPLE)](self, scope)
 end
 
-function Writer:return_value() self:line("OpReturnValue %s", self:expression()) end
+function Writer:return_value()
+  if self.returns == "void" then return self:line "OpReturn" end
+  self:line("OpReturnValue %s", self:expression())
+end
 
 function Writer:arm(label, scope, onward)
   self:label(label)
@@ -180,59 +208,130 @@ function Writer:arm(label, scope, onward)
   self:line("OpBranch %s", ending ~= "returns" and scope[ending] or onward)
 end
 
-function Writer:function_text()
-  local name, x = self:id(), self:id()
-  self.lines, self.variables, self.invocation = {}, {}, self:id()
-  self.numbers, self.flag = { self:local_variable "uint", self:local_variable "uint" }, self:local_variable "bool"
-  self:line("OpStore %s %s", self.numbers[1], x)
-  self:line("OpStore %s %s", self.numbers[2], self.invocation)
+function Writer:structured_body()
   for _ = 1, self:random(4) do
     self:statement { depth = 0, returns = true }
   end
-  self:line(
-    "OpReturnValue %s",
-    self:value("OpISub %%uint %s %s", self:load(self.numbers[1]), self:load(self.numbers[2]))
+end
+
+--- Blocks that branch anywhere. Each edge that leads back uses up some fuel.
+function Writer:tangled_body()
+  local labels, fuel = {}, self:local_variable "uint"
+  for i = 1, 2 + self:random(12) do
+    labels[i] = self:id()
+  end
+  self:line("OpBranch %s", labels[1])
+  for i = 1, #labels - 1 do
+    local function ahead() return labels[math.min(#labels, i + self:random(3))] end
+    self:label(labels[i])
+    for _ = 2, self:random(3) do
+      self:statement { depth = 5 }
+    end
+    local kind = self:random(10)
+    if kind == 1 then
+      self:return_value()
+    elseif kind == 2 then
+      local spent = self:value("OpIAdd %%uint %s %%uint_1", self:load(fuel))
+      self:line("OpStore %s %s", fuel, spent)
+      local again = self:value("OpULessThan %%bool %s %%uint_5", spent)
+      self:line("OpBranchConditional %s %s %s", again, labels[self:random(i)], ahead())
+    elseif kind == 3 then
+      self:line("OpSwitch %s %s 1 %s 2 %s", self:selector(), ahead(), ahead(), ahead())
+    elseif kind <= 6 then
+      self:line("OpBranch %s", ahead())
+    else
+      self:branch(self:condition(), ahead(), ahead())
+    end
+  end
+  self:label(labels[#labels])
+end
+
+local OPENING = [[
+%s = OpFunction %%%s None %%%s_step
+%s = OpFunctionParameter %%uint
+%s = OpFunctionParameter %%uint
+%s = OpLabel
+]]
+
+function Writer:function_text(returns)
+  local name, x = self:id(), self:id()
+  self.lines, self.variables, self.invocation, self.returns = {}, {}, self:id(), returns
+  self.numbers, self.flag = { self:local_variable "uint", self:local_variable "uint" }, self:local_variable "bool"
+  self:line("OpStore %s %s", self.numbers[1], x)
+  self:line("OpStore %s %s", self.numbers[2], self.invocation)
+  self:body()
+  if returns == "uint" then
+    local a, b = self:load(self.numbers[1]), self:load(self.numbers[2])
+    self:line("OpReturnValue %s", self:value("OpISub %%uint %s %s", a, b))
+  else
+    self:return_value()
+  end
+  table.insert(self.callees, { name = name, returns = returns })
+  local opening = OPENING:format(name, returns, returns, x, self.invocation, self:id())
+  return ("%s%s\n%s\nOpFunctionEnd\n"):format(
+    opening,
+    table.concat(self.variables, "\n"),
+    table.concat(self.lines, "\n")
   )
-  table.insert(self.callees, name)
-  local opening = "%s = OpFunction %%uint None %%step\n%s = OpFunctionParameter %%uint\n"
-    .. "%s = OpFunctionParameter %%uint\n%s = OpLabel\n"
-  return opening:format(name, x, self.invocation, self:id())
-    .. table.concat(self.variables, "\n")
-    .. "\n"
-    .. table.concat(self.lines, "\n")
-    .. "\nOpFunctionEnd\n"
 end
 
 local MAIN = [[
-      %id = OpLoad %uint %index
-    %slot = OpAccessChain %ptr_StorageBuffer_uint %out %uint_0 %id %uint_0
-    %seed = OpIMul %uint %id %uint_77
-   %input = OpShiftRightLogical %uint %seed %uint_3
-   %first = OpFunctionCall %uint $last %input %id
-  %second = OpFunctionCall %uint $other %first %id
-     %sum = OpIAdd %uint %first %second
-            OpStore %slot %sum
-            OpReturn]]
+      %index = OpLoad %uint %id
+       %slot = OpAccessChain %ptr_StorageBuffer_uint %out %uint_0 %index %uint_0
+       %seed = OpIMul %uint %index %uint_77
+      %input = OpShiftRightLogical %uint %seed %uint_3
+     %result = OpFunctionCall %uint $last %input %index
+               OpStore %slot %result
+               OpReturn]]
 
---- The module for a seed.
-return function(seed)
-  local w, functions = setmetatable({ state = seed, ids = 0, callees = {} }, Writer), ""
-  for _ = 1, w:random(4) do
-    functions = functions .. w:function_text()
-  end
-  return support.shader(MAIN, {
-    last = w.callees[#w.callees],
-    other = w:pick(w.callees),
-    functions = functions,
-    version = "1.3",
-    modes = ("OpExecutionMode %%main LocalSize %d 1 1"):format(INVOCATIONS),
-    globals = ([[
-      %%step = OpTypeFunction %%uint %%uint %%uint
-      %%row = OpTypeArray %%uint %%uint_%d
-      %%rows = OpTypeArray %%row %%uint_%d
+local KERNEL = [[
+             OpBranch %loop
+     %loop = OpLabel
+    %index = OpPhi %uint %uint_0 %entry %next %loop
+   %digest = OpPhi %uint %uint_0 %entry %mixed %loop
+    %input = OpIMul %uint %index %uint_77
+   %result = OpFunctionCall %uint $last %input %index
+     %slot = OpAccessChain %ptr_CrossWorkgroup_uint %out %uint_0 %index %uint_1
+   %stored = OpLoad %uint %slot
+   %scaled = OpIMul %uint %digest %uint_31
+      %sum = OpIAdd %uint %scaled %result
+    %mixed = OpBitwiseXor %uint %sum %stored
+     %next = OpIAdd %uint %index %uint_1
+     %more = OpULessThan %bool %next %uint_16
+             OpBranchConditional %more %loop %exit
+     %exit = OpLabel
+             OpReturnValue %mixed]]
+
+local TYPES = ([[
+  %%uint_step = OpTypeFunction %%uint %%uint %%uint
+  %%void_step = OpTypeFunction %%void %%uint %%uint
+        %%row = OpTypeArray %%uint %%uint_%d
+       %%rows = OpTypeArray %%row %%uint_%d
       %%block = OpTypeStruct %%rows
-      %%out = OpVariable %%ptr_StorageBuffer_block StorageBuffer
-      %%index = OpVariable %%ptr_Input_uint Input]]):format(WORDS, INVOCATIONS),
+]]):format(WORDS, INVOCATIONS)
+
+--- The text of some functions, and the name of the last, which returns a number.
+local function write_functions(seed, body, storage)
+  local w, text = setmetatable({ state = seed, ids = 0, callees = {}, body = body, storage = storage }, Writer), ""
+  for _ = 2, w:random(4) do
+    text = text .. w:function_text(w:pick { "uint", "uint", "void" })
+  end
+  return text .. w:function_text "uint", w.callees[#w.callees].name
+end
+
+local programs = {}
+
+function programs.shader(seed)
+  local functions, last = write_functions(seed, Writer.structured_body, "StorageBuffer")
+  return support.shader(MAIN, {
+    last = last,
+    functions = functions,
+    extensions = "SPV_KHR_maximal_reconvergence",
+    modes = ("OpExecutionMode %%main LocalSize %d 1 1\n"):format(INVOCATIONS)
+      .. "OpExecutionMode %main MaximallyReconvergesKHR",
+    globals = TYPES .. [[
+      %out = OpVariable %ptr_StorageBuffer_block StorageBuffer
+       %id = OpVariable %ptr_Input_uint Input]],
     decorations = ([[
       OpDecorate %%row ArrayStride 4
       OpDecorate %%rows ArrayStride %d
@@ -240,6 +339,20 @@ return function(seed)
       OpMemberDecorate %%block 0 Offset 0
       OpDecorate %%out DescriptorSet 0
       OpDecorate %%out Binding 0
-      OpDecorate %%index BuiltIn LocalInvocationIndex]]):format(4 * WORDS),
+      OpDecorate %%id BuiltIn LocalInvocationIndex]]):format(4 * WORDS),
   })
 end
+
+--- Its exported function calls the random ones for each row of a table, and returns a digest of that.
+function programs.kernel(seed)
+  local functions, last = write_functions(seed, Writer.tangled_body, "CrossWorkgroup")
+  return support.kernel(KERNEL, {
+    last = last,
+    functions = functions,
+    params = "",
+    returns = "%uint",
+    globals = TYPES .. "%out = OpVariable %ptr_CrossWorkgroup_block CrossWorkgroup %null_block",
+  })
+end
+
+return programs

@@ -1,4 +1,4 @@
-local program = require "spec.flow.programs"
+local programs = require "spec.flow.programs"
 local spv = require "spvopt"
 
 local PASSES = {
@@ -19,7 +19,7 @@ describe("random control flow", function()
     it(("keeps its results under passes in any order, from seed %d"):format(first), function()
       for seed = first, first + 19 do
         math.randomseed(seed)
-        local m <close> = program(seed)
+        local m <close> = (seed % 3 == 0 and programs.kernel or programs.shader)(seed)
         local before <close> = m:clone()
         local steps = ""
         for _ = 1, 6 do

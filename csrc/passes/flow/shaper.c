@@ -7,7 +7,10 @@ Shaper shaper_open(Module *m, Function *fn, Work work) {
       m, fn, scratch, work, .merges = map_new(scratch), .continues = map_new(scratch), .marks = map_new(scratch)};
   for_each_block(block, fn) {
     Inst *merge = block_merge(block);
-    if (merge) record_roles(&s, merge);
+    if (!merge) continue;
+    /* A continue target may be a loop of one block, and so continue two loops. */
+    s.irregular |= merge->op == OpLoopMerge && continuing_at(&s, inst_target(merge, 1));
+    record_roles(&s, merge);
   }
   return s;
 }

@@ -261,6 +261,8 @@ static bool ends_two_way_selection(const Block *block) {
 static bool plan_thread(Thread *t) {
   const Shaper *s = t->shaper;
   Block *next = jump_target(t->join);
+  /* A case that another falls into has to keep its place. */
+  if (s->module->structured && !has_role(s, t->join)) return false;
   t->decider = next && continuing_at(s, next) && !heads_loop(next) && sole_predecessor(next) ? next : t->join;
   if (successor_count(t->decider) < 2 || is_constant(inst_arg(t->decider->body.last, 0)) || !find_outcomes(t))
     return false;

@@ -39,8 +39,9 @@ typedef struct Plan {
 bool is_wrapper(const Block *header) {
   const Inst *merge = block_merge(header), *branch = header->body.last;
   if (!merge) return false;
-  if (merge->op == OpLoopMerge) return !has_edge_into(inst_target(merge, 1));
-  return branch->op == OpSwitch && branch->count == 2;
+  if (merge->op != OpLoopMerge) return branch->op == OpSwitch && branch->count == 2;
+  const Block *target = inst_target(merge, 1);
+  return !has_edge_into(target) && jump_target(target) == header && is_empty(target);
 }
 
 static void note_break(Plan *p, Block *source, uint32_t nest) {
