@@ -45,6 +45,7 @@ Inst *inst_create(Module *m, Opcode op, Inst *type, const Operand *operands, uin
 /* A branch's condition is no edge, so changing it keeps the analyses. */
 static void touch_keeping_flow(Module *m, Inst *inst) {
   Function *fn = inst_block(inst) ? inst_function(inst) : NULL;
+  inst->flags &= ~INST_SETTLED;
   if (fn && inst->flags & INST_LINKED) fn->last_edit = ++m->edits;
   else inst_touch(m, inst);
 }

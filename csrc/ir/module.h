@@ -67,8 +67,7 @@ struct Module {
       quiet_key; /* For the pass runner: when Function.quiet_work holds. Zero it to have all functions visited anew. */
 
   /* Private to the IR and its analyses. */
-  struct RuleState *rule_state;   /* See rules/state.h. */
-  struct FloatFacts *float_facts; /* See analysis/floats.h. */
+  struct RuleState *rule_state; /* See rules/state.h. */
   uint32_t summary_epoch, variable_epoch;
   uint64_t capabilities[8]; /* Declared or implied, by place in the grammar. */
   Table interned;

@@ -59,6 +59,9 @@ typedef enum InstFlag {
   INST_OPAQUE = 1 << 9,           /* It has an unknown decoration: do not remove, merge or rewrite it. */
   INST_FEEDS_INVARIANT = 1 << 10, /* See analysis/floats.h. */
   INST_MARKED = 1 << 11,          /* For one algorithm at a time, which clears it again before it calls another. */
+                                  /* For the simplifier: it has not been edited since its last visit; an operand has. */
+  INST_SETTLED = 1 << 12,
+  INST_STIRRED = 1 << 13,
 } InstFlag;
 
 /* What few nodes have. */
@@ -109,6 +112,7 @@ struct Function {
   uint64_t last_edit;               /* The module's edit count after the latest change in here. */
   uint64_t verified;                /* The same, when the verifier last accepted it. */
   uint64_t quiet_since, quiet_work; /* For the pass runner: rows that found nothing to do since that edit count. */
+  uint64_t settled_work;            /* What INST_SETTLED vouches for; 0 for nothing. */
   struct Summary *summary;          /* See analysis/effects.h. */
 };
 

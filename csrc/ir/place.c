@@ -38,6 +38,7 @@ static InstList *list_for(Module *m, const Inst *inst, Inst *parent) {
 
 void record_edit(Module *m, Inst *inst) {
   m->edits++;
+  inst->flags &= ~INST_SETTLED;
   bool is_note = inst_is(inst, TRAIT_NOTE);
   Inst *owner = is_note ? inst->parent : inst;
   Function *fn = is_function(owner) ? as_function(owner) : inst_function(owner);
@@ -135,6 +136,9 @@ void block_move_tail(Module *m, Inst *first, Block *to) {
   *(first->prev ? &first->prev->next : &to->body.first) = first;
   to->body.last = last;
   to->numbered = false;
-  for (Inst *inst = first; inst; inst = inst->next) inst->parent = &to->inst;
+  for (Inst *inst = first; inst; inst = inst->next) {
+    inst->parent = &to->inst;
+    inst->flags |= INST_STIRRED;
+  }
   record_edit(m, last);
 }

@@ -12,7 +12,7 @@ const Pass *find_pass(const char *name) {
 
 /* A bit for each row that may be skipped where it last found nothing to do; 0 for the others. */
 static uint64_t quiet_bit(const Pass *pass, const PassCall *call) {
-  if (!pass->work || call->value_count || call->rule_count || pass < passes || pass >= passes + pass_count) return 0;
+  if (!pass->work || call->value_count || pass < passes || pass >= passes + pass_count) return 0;
   uint32_t earlier = 0;
   for (const Pass *other = passes; other < pass; other++) earlier += other->on_function && other->work;
   return earlier < 64 ? (uint64_t)1 << earlier : 0;
@@ -30,9 +30,10 @@ static void run_on_functions(Module *m, const Pass *pass, PassCall *call) {
   }
 }
 
-static uint64_t options_key(const Options *options) {
+static uint64_t options_key(const Module *m, const PassCall *call) {
+  const Options *options = &m->options;
   return hash_mix(options->without, (uint64_t)options->fast_math | (uint64_t)options->prefer_size << 1 |
-                                        (uint64_t)options->before_legalization << 2);
+                                        (uint64_t)options->before_legalization << 2 | (uint64_t)call->rule_count << 3);
 }
 
 bool run_pass(Module *m, const Pass *pass, PassCall *call) {
@@ -40,14 +41,14 @@ bool run_pass(Module *m, const Pass *pass, PassCall *call) {
   call->work = pass->work & ~m->options.without;
   if (pass->work && !call->work) return false;
   /* The shared algorithms edit each function that they give new work to; scripts and other passes need not. */
-  if (m->quiet_key != hash_mix(options_key(&m->options), m->edits))
-    for_each_function(fn, m) fn->quiet_work = 0;
+  if (m->quiet_key != hash_mix(options_key(m, call), m->edits))
+    for_each_function(fn, m) fn->quiet_work = fn->settled_work = 0;
   m->pass_epoch++;
   if (pass->on_module) pass->on_module(m, call);
   else run_on_functions(m, pass, call);
   m->pass_epoch++;
   module_recycle(m);
-  if (pass->work) m->quiet_key = hash_mix(options_key(&m->options), m->edits);
+  m->quiet_key = pass->work ? hash_mix(options_key(m, call), m->edits) : 0;
   return m->edits != before;
 }
 

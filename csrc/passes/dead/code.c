@@ -1,5 +1,9 @@
-/* Dead code within a function, found by marking what has an effect. Counting uses would miss cycles of phis, stores to
- * locals that only feed each other, and loops that compute nothing.
+/* Dead code within a function. Counting uses would miss cycles of phis, stores to locals that only feed each other, and
+ * loops that compute nothing.
+ *
+ * One backward walk marks as dead what has no effect and no live user further on. What turns out to be needed after
+ * all, by way of a back edge, a variable or a construct, is revived. So live code, which is most of it, is touched
+ * once.
  *
  * With structured control flow, a construct is live if it holds something live, and then so is each way out of it.
  * A dead one becomes a branch from its header to its merge block. Without structure every branch stays.
@@ -16,112 +20,137 @@ typedef struct Link {
 typedef struct Marker {
   Module *m;
   Arena *scratch;
-  NodeMap *dependents; /* What lives when a node does: a local's stores, and the plain branches in a construct. */
-  InstVec work;
+  NodeMap *dependents; /* What lives when a node does: a local's stores, and the branches that a header governs. */
+  bool *is_needed;     /* For each header, by number. */
+  InstVec dead, revived;
+  BlockVec needed;
 } Marker;
 
-static inline void mark(Marker *k, Inst *inst) {
-  if (inst->flags & INST_MARKED || !inst_block(inst)) return;
-  inst->flags |= INST_MARKED;
-  vec_push(k->scratch, &k->work, inst);
+static bool is_dead(const Inst *inst) { return inst->flags & INST_MARKED; }
+
+static void revive(Marker *k, Inst *inst) {
+  if (!is_dead(inst)) return;
+  inst->flags &= ~INST_MARKED;
+  vec_push(k->scratch, &k->revived, inst);
 }
 
-static void add_dependent(Marker *k, const Inst *owner, Inst *inst) {
+static void presume_dead(Marker *k, Inst *inst, const Inst *owner) {
+  inst->flags |= INST_MARKED;
+  vec_push(k->scratch, &k->dead, inst);
+  if (!owner) return;
   Link *link = arena_alloc(k->scratch, sizeof *link);
   *link = (Link){inst, map_get(k->dependents, owner)};
   map_put(k->dependents, owner, link);
 }
 
-/* The merge instruction of the construct that decides whether, and how often, the code in `block` runs. */
-static Inst *governing_merge(const Block *block) {
-  if (block->flow->loop && block->flow->loop->header == block) return block_merge(block);
-  return block->flow->construct ? block_merge(block->flow->construct) : NULL;
+static void revive_dependents(Marker *k, const Inst *owner) {
+  for (const Link *link = map_get(k->dependents, owner); link; link = link->next) revive(k, link->inst);
 }
 
-static void mark_exits(Marker *k, const Inst *merge) {
-  Block *header = inst_block(merge);
-  mark(k, merge->next);
-  if (header->flow->construct) mark(k, block_merge(header->flow->construct));
-  for (uint32_t i = 0; i < (merge->op == OpLoopMerge ? 2U : 1U); i++)
+/* The headers that decide whether, and how often, a block's code runs, and that own its branch. */
+static Block *code_governor(Block *block) {
+  return block->flow->loop && block->flow->loop->header == block && block_merge(block) ? block : block->flow->construct;
+}
+static Block *branch_governor(Block *block) { return block_merge(block) ? block : block->flow->construct; }
+
+static void need(Marker *k, Block *header) {
+  if (!header || k->is_needed[header->flow->number]) return;
+  k->is_needed[header->flow->number] = true;
+  vec_push(k->scratch, &k->needed, header);
+}
+
+static void keep_construct(Marker *k, Block *header) {
+  const Inst *merge = block_merge(header);
+  need(k, header->flow->construct);
+  revive_dependents(k, &header->inst);
+  for (uint32_t i = 0; k->m->structured && i < (merge->op == OpLoopMerge ? 2U : 1U); i++)
     if (inst_target(merge, i) != header)
-      for_each_edge_into(edge, inst_target(merge, i)) mark(k, edge->user);
+      for_each_edge_into(edge, inst_target(merge, i)) need(k, branch_governor(edge_source(edge)));
 }
 
-static void propagate(Marker *k) {
-  bool structured = k->m->structured;
-  const Block *settled = NULL;
-  while (k->work.count) {
-    Inst *inst = vec_pop(&k->work);
-    for (uint32_t i = 0; i < inst->count; i++) {
-      Inst *arg = inst_arg(inst, i);
-      if (arg) mark(k, inst->op == OpPhi && i % 2 ? as_block(arg)->body.last : arg);
+static void keep_inputs(Marker *k, const Inst *inst) {
+  for_each_arg(arg, inst) {
+    if (arg->op != OpLabel) revive(k, arg);
+    else if (inst->op == OpPhi) need(k, branch_governor(as_block(arg)));
+  }
+  if (inst_is(inst, TRAIT_VARIABLE)) revive_dependents(k, inst);
+}
+
+static void settle(Marker *k) {
+  while (k->needed.count || k->revived.count) {
+    if (k->needed.count) {
+      keep_construct(k, vec_pop(&k->needed));
+      continue;
     }
-    uint32_t traits = op_info(inst_op(inst))->traits;
-    if (traits & (TRAIT_VARIABLE | TRAIT_MERGE))
-      for (const Link *link = map_get(k->dependents, inst); link; link = link->next) mark(k, link->inst);
-    if (!structured) continue;
-    const Block *block = as_block(inst->parent);
-    if (block != settled && governing_merge(block)) mark(k, governing_merge(block));
-    settled = block;
-    if (traits & TRAIT_TERMINATOR && block_merge(block)) mark(k, inst->prev);
-    if (inst == block_merge(block)) mark_exits(k, inst);
+    const Inst *inst = vec_pop(&k->revived);
+    need(k, code_governor(inst_block(inst)));
+    keep_inputs(k, inst);
   }
 }
 
-static void seed_instruction(Marker *k, Inst *inst) {
-  uint32_t effects = inst_effects(k->m, inst);
-  /* A loop may be waiting for another invocation's write. */
-  bool polls = effects & EFFECT_VARIES && effects & EFFECT_READS && inst->uses && inst_block(inst)->flow->loop;
-  if (!(effects & EFFECTS_LASTING) && !polls) return;
+/* A phi that the walk has yet to reach revives its own inputs. */
+static bool has_live_user(const Inst *inst, const Block *block) {
+  for (const Operand *use = inst->uses; use; use = use->next) {
+    const Inst *user = use->user;
+    if (is_dead(user)) continue;
+    if (user->op != OpPhi || as_block(user->parent)->flow->number > block->flow->number) return true;
+  }
+  return false;
+}
+
+/* The local that is all that `inst` changes, or NULL. */
+static Inst *written_local(const Inst *inst, uint32_t effects) {
   bool only_writes_operand = inst->op == OpStore || inst->op == OpCopyMemory || inst->op == OpCopyMemorySized ||
                              inst->op == OpLifetimeStart || inst->op == OpLifetimeStop;
   Inst *root = only_writes_operand && !(effects & EFFECT_OBSERVED) ? pointer_root(inst_arg(inst, 0)) : NULL;
-  if (root && inst_is(root, TRAIT_VARIABLE) && root->parent) add_dependent(k, root, inst);
-  else mark(k, inst);
+  return root && inst_is(root, TRAIT_VARIABLE) && root->parent ? root : NULL;
 }
 
-static void seed_terminator(Marker *k, const Block *block) {
+static bool has_effect(Marker *k, Inst *inst, const Inst **owner) {
+  uint32_t effects = inst_effects(k->m, inst);
+  /* A loop may be waiting for another invocation's write. */
+  if (effects & EFFECT_VARIES && effects & EFFECT_READS && inst->uses && inst_block(inst)->flow->loop) return true;
+  return effects & EFFECTS_LASTING && !(*owner = written_local(inst, effects));
+}
+
+static void visit_terminator(Marker *k, Block *block) {
   Inst *terminator = block->body.last;
-  Inst *merge = block_merge(block);
-  if (!k->m->structured || block->flow->number >= block_function(block)->flow->reached) {
-    if (merge) mark(k, merge);
-    mark(k, terminator);
-  } else if (merge) {
-    /* Its merge block may hold nothing but OpUnreachable. */
-    if (!is_reachable(inst_target(merge, 0))) mark(k, merge);
-  } else if (block->flow->construct && (successor_count(block) || terminator->op == OpUnreachable)) {
-    add_dependent(k, block_merge(block->flow->construct), terminator);
-  } else {
-    mark(k, terminator);
-  }
+  const Inst *merge = block_merge(block);
+  Block *governor = branch_governor(block);
+  bool leaves = !successor_count(block) && terminator->op != OpUnreachable;
+  /* A merge block that nothing reaches may hold just OpUnreachable. */
+  if (leaves || !k->m->structured || (merge && !is_reachable(inst_target(merge, 0)))) need(k, governor);
+  else if (governor && !k->is_needed[governor->flow->number] && terminator->op != OpBranch)
+    presume_dead(k, terminator, &governor->inst);
 }
 
-static void seed(Marker *k, const Block *block) {
-  for (Inst *inst = block->body.first; inst != block->body.last; inst = inst->next) {
-    bool may_last = op_info(inst_op(inst))->effects & (EFFECTS_LASTING | EFFECT_READS) || inst->flags & INST_OPAQUE;
-    if (may_last && inst != block_merge(block)) seed_instruction(k, inst);
-  }
-  seed_terminator(k, block);
-}
-
-/* Whether the block is inside a dead construct. Blocks come outer first, and a dead header has been cut by now. */
-static bool is_cut_off(const Block *block, const NodeMap *dead_headers) {
-  return block->flow->construct && map_number(dead_headers, &block->flow->construct->inst);
-}
-
-static bool sweep(Module *m, const Flow *flow, NodeMap *dead_headers) {
-  bool cut = false;
-  for (uint32_t i = 0; i < flow->order.count; i++) {
-    Block *block = flow->order.items[i];
-    Inst *merge = block_merge(block);
-    bool is_dead_header = merge && !(merge->flags & INST_MARKED);
-    for_each_inst(inst, block) {
-      if (inst->flags & INST_MARKED) inst->flags &= ~INST_MARKED;
-      else if (!inst_is(inst, TRAIT_DEBUG | TRAIT_TERMINATOR | TRAIT_MERGE)) inst_remove(m, inst);
+static void visit_block(Marker *k, Block *block) {
+  visit_terminator(k, block);
+  bool holds_live = false;
+  for (Inst *inst = block->body.last->prev; inst; inst = inst->prev) {
+    const Inst *owner = NULL;
+    if (!has_live_user(inst, block)) {
+      if (inst_is(inst, TRAIT_DEBUG | TRAIT_MERGE)) continue;
+      if (!has_effect(k, inst, &owner)) {
+        presume_dead(k, inst, owner);
+        continue;
+      }
     }
-    bool is_inside = is_cut_off(block, dead_headers);
-    if (!is_dead_header && !is_inside) continue;
-    map_add(dead_headers, &block->inst);
+    holds_live = true;
+    if (inst->op == OpPhi || inst_is(inst, TRAIT_VARIABLE)) keep_inputs(k, inst);
+  }
+  if (holds_live) need(k, code_governor(block));
+  settle(k);
+}
+
+/* Blocks inside a dead construct are emptied too, so that none is left using what was removed. */
+static bool cut_dead_constructs(Module *m, const Flow *flow, const bool *is_needed) {
+  bool cut = false;
+  for (uint32_t i = 0; i < flow->reached; i++) {
+    Block *block = flow->order.items[i];
+    const Inst *merge = block_merge(block);
+    bool is_inside = block->flow->construct && !is_needed[block->flow->construct->flow->number];
+    if (!is_inside && (!merge || is_needed[i])) continue;
     Builder b = {m, block, NULL, block->body.last->position};
     Block *after = is_inside ? NULL : inst_target(merge, 0);
     remove_terminator(m, block);
@@ -141,11 +170,12 @@ void remove_dead_code(Module *m, Function *fn, PassCall *call) {
     flow = require_flow(m, fn);
   }
   Arena *scratch = scratch_open(m);
-  Marker k = {m, scratch, map_new(scratch)};
-  for (uint32_t i = 0; i < flow->order.count; i++) seed(&k, flow->order.items[i]);
-  propagate(&k);
-  map_clear(k.dependents);
-  bool cut = sweep(m, flow, k.dependents);
+  Marker k = {m, scratch, map_new(scratch), NEW(scratch, bool, flow->order.count)};
+  for (uint32_t i = flow->order.count; i-- > 0;) visit_block(&k, flow->order.items[i]);
+  for (uint32_t i = 0; i < k.dead.count; i++)
+    if (is_dead(k.dead.items[i]) && !inst_is(k.dead.items[i], TRAIT_TERMINATOR)) inst_remove(m, k.dead.items[i]);
+  bool cut = cut_dead_constructs(m, flow, k.is_needed);
+  for (uint32_t i = 0; i < k.dead.count; i++) k.dead.items[i]->flags &= ~INST_MARKED;
   scratch_close(scratch);
   if (cut) simplify_flow(m, fn, &prune);
 }

@@ -18,7 +18,19 @@ Inst *split_phi(Module *m, Inst *phi);
 /* Emits something that takes over the decorations of `old`, directly before that. */
 Inst *emit_instead(Module *m, Inst *old, Opcode op, const Operand *operands, uint32_t count);
 
+/* The values that a walk in preorder has seen. Start it as (Numbers){m, scratch, across_blocks}. */
+typedef struct Numbers {
+  Module *m;
+  Arena *scratch;
+  bool across_blocks;
+  Table table;
+  NodeMap *entered; /* The popular operands whose users are in the table. */
+} Numbers;
+
 /* Whether a result may take the place of an equal one that it dominates. */
 bool is_numberable(Module *m, const Inst *inst);
-uint64_t value_hash(const Inst *inst);
+/* An equal instruction that dominates `inst`, or NULL. */
+Inst *find_equal(Numbers *numbers, Inst *inst);
+/* Makes one that the walk skips known to find_equal, if its operands do not. */
+void number_settled(Numbers *numbers, Inst *inst);
 bool values_equal(const Inst *a, const Inst *b);

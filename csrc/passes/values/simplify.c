@@ -1,8 +1,8 @@
 /* Folding, rules, value numbering and branch folding, together.
  *
  * Blocks are walked in preorder of the dominator tree, so operands are already simple when an instruction is reached.
- * Only what lies behind the walk, by way of a loop's phi, needs the worklist. A number is kept until an equal
- * instruction turns up that it does not dominate: in preorder it will then never dominate again.
+ * Only what lies behind the walk, by way of a loop's phi, needs the worklist. When the same work was done on the
+ * function before, only what has been edited since, and its users, is looked at.
  */
 #include "eval/eval.h"
 #include "passes/dead/dead.h"
@@ -17,7 +17,9 @@ typedef struct Simplifier {
   Work work;
   Arena *scratch;
   RuleRun rules;
-  Table numbers, described;
+  Numbers numbers;
+  Table described;
+  bool incremental;
   InstVec again, unused;
   uint32_t reached; /* The preorder number of the block that the walk is in. */
   bool revisiting;
@@ -30,9 +32,12 @@ static void remove_unused(Simplifier *s, Inst *inst) {
   for (;; inst = vec_pop(&s->unused)) {
     if (!inst_removed(inst)) {
       inst_remove(s->m, inst);
-      for_each_arg(arg, inst)
-        if (!arg->uses && inst_block(arg) && !inst_is(arg, TRAIT_VARIABLE) && is_removable(s->m, arg))
+      for_each_arg(arg, inst) {
+        if (!inst_block(arg)) continue;
+        if (has_one_use(arg)) arg->uses->user->flags &= ~INST_SETTLED;
+        if (!arg->uses && !inst_is(arg, TRAIT_VARIABLE) && is_removable(s->m, arg))
           vec_push(s->scratch, &s->unused, arg);
+      }
     }
     if (!s->unused.count) return;
   }
@@ -119,26 +124,6 @@ static Inst *fold(Simplifier *s, Inst *inst) {
   return value || !(s->rules.builtin || s->rules.set_count) ? value : apply_rules(&s->rules, inst);
 }
 
-static Inst *find_equal(Simplifier *s, Inst *inst) {
-  uint64_t hash = value_hash(inst);
-  for_each_match(slot, &s->numbers, hash) {
-    Inst *other = slot->item;
-    if (other == inst) return NULL;
-    if (!inst_removed(other)) {
-      if (!values_equal(other, inst) || !can_merge_decorations(other, inst)) continue;
-      bool in_order =
-          !s->revisiting || inst->op == OpPhi || inst_precedes(other, inst) || other->parent != inst->parent;
-      bool same_block = other->parent == inst->parent;
-      if (same_block ? in_order : s->work & WORK_NUMBER_GLOBALLY && dominates(inst_block(other), inst_block(inst)))
-        return other;
-    }
-    if (!s->revisiting) slot->item = inst;
-    return NULL;
-  }
-  table_add(s->scratch, &s->numbers, hash, inst);
-  return NULL;
-}
-
 static void drop_if_pointless(Simplifier *s, Inst *store) {
   if (s->work & WORK_FOLD && is_undef(inst_arg(store, 1)) && is_plain_access(s->m, store)) remove_unused(s, store);
 }
@@ -174,18 +159,32 @@ static Inst *visit(Simplifier *s, Inst *inst) {
     replace(s, inst, value);
     return first == inst ? NULL : first;
   }
-  if (!(s->work & WORK_NUMBER_LOCALLY) || inst_removed(inst) || !is_numberable(m, inst) ||
-      !(value = find_equal(s, inst)))
+  if (!(s->work & WORK_NUMBER_LOCALLY) || inst_removed(inst) || !inst->type || !(value = find_equal(&s->numbers, inst)))
     return NULL;
   merge_decorations(m, value, inst);
   replace(s, inst, value);
   return NULL;
 }
 
-static void visit_range(Simplifier *s, Inst *inst, const Inst *end) {
+/* Whether `inst` is as it was when it was last visited, and so are its operands. */
+static bool is_settled(Simplifier *s, Inst *inst) {
+  if (!(inst->flags & INST_SETTLED)) {
+    for (const Operand *use = inst->uses; use; use = use->next) use->user->flags |= INST_STIRRED;
+    return false;
+  }
+  if (inst->flags & INST_STIRRED || (inst->type && !inst->uses) || inst->op == OpPhi) return false;
+  if (inst->op == OpLoad || inst->op == OpAccessChain) number_settled(&s->numbers, inst);
+  return inst->flags & INST_SETTLED;
+}
+
+static void visit_range(Simplifier *s, Inst *inst, Inst *end) {
   while ((inst = skip_removed(inst)) != end && inst) {
-    Inst *made = visit(s, inst);
-    end = skip_removed((Inst *)end);
+    Inst *made = NULL;
+    if (!s->incremental || s->revisiting || !is_settled(s, inst)) {
+      inst->flags = (inst->flags & ~INST_STIRRED) | INST_SETTLED;
+      made = visit(s, inst);
+      end = skip_removed(end);
+    }
     inst = made ? made : inst->next;
   }
 }
@@ -209,6 +208,9 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
   const Flow *flow = require_flow(m, fn);
   Simplifier s = {m, call->work, scratch_open(m),
                   rules_begin(m, fn, call->rules, call->rule_count, call->work & WORK_BUILTIN_RULES)};
+  s.numbers = (Numbers){m, s.scratch, call->work & WORK_NUMBER_GLOBALLY};
+  s.incremental = fn->settled_work == call->work && call->work & WORK_BUILTIN_RULES;
+  fn->settled_work = call->work;
   bool folds_branches = call->work & WORK_DEAD_BRANCHES;
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
     Block *block = flow->preorder.items[i];
@@ -226,17 +228,12 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
 
 void tidy_function(Module *m, Function *fn) {
   PassCall call = nested_call(m, WORK_SPLIT_LOCALS | WORK_PROMOTE | WORK_PROMOTE_PARTS | WORK_SIMPLIFY);
+
   promote_locals(m, fn, &call);
   uint64_t before = m->edits;
   simplify_pointers(m, fn, &call);
   if (m->edits != before) promote_locals(m, fn, &call);
   simplify_function(m, fn, &call);
+  fn->settled_work = 0; /* The user's rules have not seen it. */
   remove_dead_code(m, fn, &call);
-}
-
-/* Until the matcher is linked in. */
-__attribute__((weak)) Inst *apply_rules(RuleRun *run, Inst *inst) {
-  (void)run;
-  (void)inst;
-  return NULL;
 }
