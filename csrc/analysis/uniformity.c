@@ -42,14 +42,29 @@ static Uniformity of_variable(const Module *m, const Inst *variable) {
   }
 }
 
-static bool is_kernel_argument(const Inst *parameter) {
+static bool is_entry_only(const Inst *fn) {
   bool is_entry = false;
-  for_each_use(use, parameter->parent) {
+  for_each_use(use, fn) {
     if (inst_block(use->user)) return false;
     is_entry |= use->user->op == OpEntryPoint;
   }
+  return is_entry;
+}
+
+/* Translators wrap a kernel's body in an entry point that only hands its arguments on. */
+static const Inst *wrapped_argument(const Inst *parameter) {
+  const Inst *call = has_one_use(parameter->parent) ? parameter->parent->uses->user : NULL;
+  if (!call || call->op != OpFunctionCall || is_exported(parameter->parent)) return parameter;
+  uint32_t at = 0;
+  for (const Inst *earlier = parameter; earlier; earlier = earlier->prev) at++;
+  return inst_arg(call, at);
+}
+
+static bool is_kernel_argument(const Inst *parameter) {
+  parameter = wrapped_argument(parameter);
+  if (parameter->op != OpFunctionParameter || !is_entry_only(parameter->parent)) return false;
   /* Each invocation has its own copy of what is passed by value. */
-  return is_entry && !(type_is_pointer(parameter->type) && type_storage(parameter->type) == StorageClassFunction);
+  return !(type_is_pointer(parameter->type) && type_storage(parameter->type) == StorageClassFunction);
 }
 
 static bool follows_operands(Module *m, const Inst *value) {

@@ -6,14 +6,14 @@
  */
 #include "passes/calls/repeats.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 /* Tokens that the search may look at, for each of the sequence's. */
 enum { BUDGET_PER_TOKEN = 48 };
 
 typedef struct Member {
   uint64_t key;
-  uint32_t start;
+  uint32_t start, group;
 } Member;
 
 typedef struct Party {
@@ -26,7 +26,8 @@ typedef struct Search {
   const Sequence *sequence;
   RepeatVec *out;
   VEC(Party) parties;
-  WordVec deaths;
+  VEC(Member) spare;
+  WordVec deaths, slots, ends;
   NodeMap *inputs;
   int64_t budget;
 } Search;
@@ -42,12 +43,6 @@ int64_t outlining_gain(const Footprint *f, uint32_t copies) {
       f->words + 5 * (f->size - f->saved) + 13 + 4 * f->parameters + (extracts ? 5 + 2 * extracts : 0);
   int64_t words = copies * (f->words - 4 - f->parameters - 5 * extracts) - function_words;
   return words > 0 && gain > 0 ? gain : 0;
-}
-
-static int by_key(const void *a, const void *b) {
-  const Member *x = a, *y = b;
-  if (x->key != y->key) return x->key < y->key ? -1 : 1;
-  return x->start < y->start ? -1 : 1;
 }
 
 /* A hash of the statement `length` tokens into the run at `start`, with the places of what the run defines; or 0. */
@@ -133,20 +128,37 @@ static void add_party(Search *search, Member *members, uint32_t count, uint32_t 
   if (party.count > 1) vec_push(search->sequence->scratch, &search->parties, party);
 }
 
-/* The same as add_party for each key. Parties are added in the order of their first members, not of their hashes. */
-static int by_first_member(const void *a, const void *b) {
-  return ((const Party *)a)->members[0].start < ((const Party *)b)->members[0].start ? 1 : -1;
+/* Numbers the keys in the order in which they first come up, and counts the members of each in `ends`. */
+static void number_keys(Search *search, Member *members, uint32_t count) {
+  Arena *scratch = search->sequence->scratch;
+  uint32_t size = 4;
+  while (size < 2 * count) size *= 2;
+  vec_reserve(scratch, &search->slots, size);
+  uint32_t *slots = memset(search->slots.items, 0, size * sizeof *slots);
+  search->ends.count = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t at = (uint32_t)(members[i].key >> 32) & (size - 1);
+    while (slots[at] && members[slots[at] - 1].key != members[i].key) at = (at + 1) & (size - 1);
+    if (!slots[at]) {
+      slots[at] = i + 1;
+      members[i].group = search->ends.count;
+      vec_push(scratch, &search->ends, 0);
+    }
+    members[i].group = members[slots[at] - 1].group;
+    search->ends.items[members[i].group]++;
+  }
 }
 
+/* Sorts the members by key, in linear time and keeping their order, and adds a party for each key. */
 static void part_ways(Search *search, Member *members, uint32_t count, uint32_t length) {
-  uint32_t before = search->parties.count;
-  qsort(members, count, sizeof *members, by_key);
-  for (uint32_t first = 0, end; first < count; first = end) {
-    for (end = first + 1; end < count && members[end].key == members[first].key;) end++;
-    if (members[first].key) add_party(search, members + first, end - first, length);
-  }
-  if (search->parties.count > before + 1)
-    qsort(search->parties.items + before, search->parties.count - before, sizeof(Party), by_first_member);
+  number_keys(search, members, count);
+  uint32_t *ends = search->ends.items;
+  for (uint32_t i = 1; i < search->ends.count; i++) ends[i] += ends[i - 1];
+  vec_reserve(search->sequence->scratch, &search->spare, count);
+  const Member *spare = memcpy(search->spare.items, members, count * sizeof *members);
+  for (uint32_t i = count; i--;) members[--ends[spare[i].group]] = spare[i];
+  for (uint32_t i = search->ends.count, end = count; i--; end = ends[i])
+    if (members[ends[i]].key) add_party(search, members + ends[i], end - ends[i], length);
 }
 
 static void lengthen(Search *search, Party party) {

@@ -4,7 +4,8 @@
 #include "passes/loops/iteration.h"
 #include "passes/loops/loops.h"
 
-/* How long a loop is rehearsed in the hope that it ends, if its trips have no closed form; and one that is not marked. */
+/* How long a loop is rehearsed in the hope that it ends, if its trips have no closed form; and one that is not marked.
+ */
 enum { MAX_SEARCHED_TRIPS = 4096, MAX_UNMARKED_TRIPS = 128 };
 /* What the constructs around an iteration with a continue, and around a loop with a break, add. */
 enum { GATE_WEIGHT = 4, SCOPE_WEIGHT = 3 };
@@ -23,25 +24,25 @@ typedef struct Count {
   Block *test; /* A conditional branch that ends the last iteration and no other, or NULL. */
 } Count;
 
-static bool has_known_phi(const Rehearsal *rehearsal) {
+static bool knows_a_flag(const Rehearsal *rehearsal) {
   for (uint32_t i = 0; i < rehearsal->carried.count; i++)
-    if (rehearsal->carried.items[i].shape.kind) return true;
+    if (rehearsal->carried.items[i].shape.kind == LANE_BOOL) return true;
   return false;
 }
 
 /* Rehearses until the loop ends, or has gone past either limit. */
-static bool rehearse_to_end(Rehearsal *rehearsal, Region *region, uint64_t max_trips, uint64_t max_weight, Count *count) {
+static bool rehearse_to_end(Rehearsal *rehearsal, Region *region, uint64_t max_trips, uint64_t max_weight,
+                            Count *count) {
   *count = (Count){0};
   rehearsal_start(rehearsal, region);
   for (;; count->back_edges++) {
-    bool varies = has_known_phi(rehearsal);
     rehearse(rehearsal, NULL);
     count->weight += rehearsal->weight + (region->continues && rehearsal->goes_on ? GATE_WEIGHT : 0);
     if (count->weight > max_weight) return false;
     if (!rehearsal->goes_on) break;
-    if (count->back_edges >= max_trips || (!has_known_phi(rehearsal) && !varies)) return false;
+    if (count->back_edges >= max_trips) return false;
     /* A flag that starts unknown may be known from the second iteration on. */
-    if (!rehearsal->hopeful && count->back_edges) return false;
+    if (!rehearsal->hopeful && (count->back_edges || !knows_a_flag(rehearsal))) return false;
   }
   count->test = rehearsal->final_test;
   return true;
@@ -174,8 +175,8 @@ static bool always_passes(Rehearsal *rehearsal, Region *region, const Count *cou
   for (uint64_t i = 0; i < count->back_edges; i++) {
     rehearse(rehearsal, NULL);
     const Visit *visit = visit_of(rehearsal, count->test);
-    if (visit->arrivals && !(visit->decided && visit_of(rehearsal, visit->decided) &&
-                             visit_of(rehearsal, visit->decided)->reaches_latch))
+    if (visit->arrivals &&
+        !(visit->decided && visit_of(rehearsal, visit->decided) && visit_of(rehearsal, visit->decided)->reaches_latch))
       return false;
   }
   return true;
