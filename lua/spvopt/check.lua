@@ -28,14 +28,6 @@ end
 ---@field inexact boolean Floats may have been rewritten inexactly on the way.
 ---@field deliberate? boolean
 
----@param m spvopt.Module
----@return table<string, integer> counts, integer inexact
-local function rule_counts(m)
-  if not core.rule_counts then return {}, 0 end
-  local counts, inexact = core.rule_counts(m)
-  return counts, inexact or 0
-end
-
 ---Writing sorts blocks and hands out ids, which must not happen to the module itself.
 ---@param m spvopt.Module
 ---@return string
@@ -56,15 +48,15 @@ end
 ---@param step spvopt.Step
 ---@return spvopt.Snapshot[]
 local function record(m, step)
-  if core.count_rules then core.count_rules(m) end
+  core.count_rules(m)
   local history = { { binary = binary_of(m), rules = {}, inexact = false } }
   local edits, calls, running = m:edits(), 0, {}
-  local counts, inexact = rule_counts(m)
+  local counts, inexact = core.rule_counts(m)
 
   local function settle()
     local current = running[#running] or { name = "the pipeline" }
     if m:edits() == edits or not m:verify() then return end
-    local new_counts, new_inexact = rule_counts(m)
+    local new_counts, new_inexact = core.rule_counts(m)
     local fired = {}
     for name, count in pairs(new_counts) do
       if count ~= counts[name] then fired[#fired + 1] = name end

@@ -92,7 +92,6 @@ void set_spec_defaults(Module *m, PassCall *call) {
     uint64_t id;
     if (!key || !parse_number(key, strlen(key), integer_format(32, false), &id))
       fail(&m->errors, "set-spec-const-default-value: '%s' is not a SpecId", key ? key : call->values[i].text);
-    if (table_get(&texts, id)) fail(&m->errors, "set-spec-const-default-value: SpecId %s is listed twice", key);
     table_put(scratch, &texts, id, (void *)&call->values[i]);
   }
   set_defaults(m, scratch, &texts, false);

@@ -2,6 +2,6 @@
 -- One round without inlining or loop work, for engines that specialize a module often at run time.
 return {
   "--freeze-spec-const --fold-spec-const-op-composite",
-  "--eliminate-dead-branches --simplify --eliminate-dead-code --simplify-flow",
+  "--eliminate-dead-branches --merge-blocks --simplify --eliminate-dead-code --merge-blocks",
   "--eliminate-dead-globals",
 }
