@@ -16,7 +16,7 @@ static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static Span skip_comments(Span span, const char *comment) {
   while (span.at < span.end) {
     if (starts_with(span, comment))
-      while (span.at < span.end && *span.at != '\n') span.at++;
+      while (span.at < span.end && *span.at != '\n' && *span.at != '\r') span.at++;
     else if (is_blank(*span.at)) span.at++;
     else break;
   }

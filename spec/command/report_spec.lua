@@ -61,7 +61,7 @@ describe("watching a run", function()
       support.quote { "--user-data-dir=" .. support.folder(), "--virtual-time-budget=2000", "--dump-dom", page },
     }, " ")).out
     assert.matches("Before: 3 blocks", dom)
-    assert.matches('class="removed">%-%%text = OpString "&lt;/script&gt;&lt;img', dom)
+    assert.matches('class="removed">%-%%%w+ = OpString "&lt;/script&gt;&lt;img', dom)
     assert.not_matches('id="planted"', dom)
   end)
 end)

@@ -83,8 +83,9 @@ function M.check_rules(command)
   for _, path in ipairs(files) do
     if path:find "^%-" then error(("--check-rules takes only files, not %s"):format(path), 0) end
     local rules = cli.run_script(command, path)
-    if type(rules) ~= "table" then error(path .. " must return a rule set: return spv.rules { ... }", 0) end
-    passed = check(getmetatable(rules) and rules or spv.rules(rules), path) and passed
+    if type(rules) == "table" then rules = spv.rules(rules) end
+    if type(rules) ~= "userdata" then error(path .. " must return a rule set: return spv.rules { ... }", 0) end
+    passed = check(rules, path) and passed
   end
   return passed
 end

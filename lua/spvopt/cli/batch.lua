@@ -95,6 +95,7 @@ end
 ---@param command spvopt.Command
 ---@return boolean succeeded
 function M.main(command)
+  collectgarbage "generational" -- The list of jobs lasts, and the garbage beside it should stay small.
   local start, list = now(), jobs.list(command)
   if command.report and #list > 1 then error("--report takes one input at a time", 0) end
   local done, failed, before, after, read = 0, 0, 0, 0, {}

@@ -60,6 +60,7 @@ end
 ---@param words string[]
 ---@return spvopt.Command
 function M.parse(words)
+  ---@type spvopt.Command
   local command = { words = words, steps = {}, inputs = {}, params = {}, files = {} }
   local at = 1
   while words[at] and command.action ~= "help" and command.action ~= "version" do
