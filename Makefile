@@ -88,6 +88,7 @@ rock:
 
 docs: all
 	$(REFERENCE) -D passes=docs/passes.md -D command=docs/command.md
+	$(COMMAND) tools/api/generate.lua -D reference=docs/api.md -D definitions=lua/spvopt/meta/spvopt.lua
 
 TABLES ?= presets startup many specialize text
 PLOT ?= $(BUILD)/bench/speed.svg

@@ -1,25 +1,12 @@
 /* Blocks. */
+#include "analysis/patch.h"
+#include "lua/flow.h"
 #include "lua/iterator.h"
-
-static void check_finished(lua_State *L, Module *m, const Block *block) {
-  if (!block_terminator(block))
-    script_error(L, "the function cannot be analysed yet: %s has no terminator", show_inst(L, m, (Inst *)&block->inst));
-}
-
-const Flow *check_flow(lua_State *L, const ModuleBox *box, Function *fn) {
-  Module *m = box->module;
-  if (fn->flow_current) return fn->flow;
-  /* The running pass may be reading the facts from before its edits. */
-  if (box->in_pass) script_error(L, "dominators and loops are out of date while this pass changes control flow");
-  for_each_block(block, fn) check_finished(L, m, block);
-  return require_flow(m, fn);
-}
 
 static Block *check_block(lua_State *L, Module **m) { return as_block(check_self(L, CLASS_BIT(CLASS_BLOCK), m)->inst); }
 
 static const BlockFlow *facts_of(lua_State *L, const Handle *self) {
-  check_flow(L, self->box, inst_function(self->inst));
-  return as_block(self->inst)->flow;
+  return check_block_facts(L, self->box, as_block(self->inst));
 }
 
 static void get_terminator(lua_State *L, Module *m, const Handle *self) {
@@ -29,7 +16,7 @@ static void get_terminator(lua_State *L, Module *m, const Handle *self) {
 
 static void get_idom(lua_State *L, Module *m, const Handle *self) {
   (void)m;
-  push_handle(L, 1, (Inst *)facts_of(L, self)->values.parent);
+  push_handle(L, 1, (Inst *)patched_dominator(facts_of(L, self)->block));
 }
 
 static void get_loop(lua_State *L, Module *m, const Handle *self) {
@@ -48,8 +35,12 @@ static int block_dominates(lua_State *L) {
   Inst *other = check_inst(L, 2, m);
   if (other->op != OpLabel) script_error(L, "dominates: expected a block, got %s", show_value(L, 2));
   facts_of(L, self);
-  lua_pushboolean(L, other == self->inst ||
-                         (other->parent == self->inst->parent && dominates(as_block(self->inst), as_block(other))));
+  Block *block = as_block(self->inst);
+  Answer answer = other == self->inst                   ? ANSWER_YES
+                  : other->parent == self->inst->parent ? patched_dominates(block, as_block(other))
+                                                        : ANSWER_NO;
+  if (answer == ANSWER_UNKNOWN) check_flow(L, self->box, block_function(block));
+  lua_pushboolean(L, answer == ANSWER_UNKNOWN ? dominates(block, as_block(other)) : answer == ANSWER_YES);
   return 1;
 }
 

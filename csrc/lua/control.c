@@ -1,9 +1,11 @@
 /* b:if_else and b:for_range. Each builds its whole skeleton before it calls back, so the function is valid whatever the
  * callback does or throws. Across a callback only handles are kept, and they are checked again afterwards.
  */
+#include "analysis/patch.h"
 #include "ir/gap.h"
 #include "ir/requirement.h"
 #include "lua/builder.h"
+#include "lua/flow.h"
 
 enum { MAX_CARRIED = 64 };
 
@@ -15,9 +17,8 @@ static Builder check_flow_place(lua_State *L, const Cursor *cursor) {
 }
 
 static Gap cut_at(lua_State *L, const Builder *at) {
-  Handle *handle = handle_of(L, 1, &at->block->inst);
   Gap gap = open_gap(at);
-  if (gap.swapped) handle->inst = &gap.head->inst;
+  if (gap.swapped) follow_block(L, 1, gap.head);
   return gap;
 }
 
@@ -115,6 +116,40 @@ static void check_callback(lua_State *L, int index, const char *method) {
   if (!lua_isfunction(L, index)) script_error(L, "%s: expected a function, got %s", method, show_value(L, index));
 }
 
+/* Cutting a loop header makes a chain of blocks, from `first` to `last`, around the gap. */
+static void patch_selection(Module *m, BlockFlow *whole, Block *first, Gap gap, const Block *last,
+                            Block *const *targets) {
+  for (Block *block = first; block != last;) {
+    Block *next = block == gap.head ? gap.tail : successor(block, 0);
+    patch_cut(m, whole, block, next);
+    whole = next->flow;
+    block = next;
+  }
+  for (int a = 0; a < 2; a++)
+    if (targets[a] != gap.tail) patch_arm(m, gap.head, targets[a]);
+}
+
+/* Returns the merge block. */
+static const Handle *build_selection(lua_State *L, const Builder *at, Inst *condition, Arm *arms, int arm_count) {
+  Function *fn = block_function(at->block);
+  BlockFlow *facts = has_block_facts(L, fn) ? at->block->flow : NULL;
+  const Inst *terminator = block_terminator(at->block);
+  Gap gap = cut_at(L, at);
+  Block *targets[2] = {gap.tail, gap.tail};
+  for (int a = arm_count; a-- > 0;) {
+    arms[a].exit = add_arm(L, at, gap.head, gap.tail);
+    targets[a] = inst_block(arms[a].exit->inst);
+  }
+  Builder head = end_of(at, gap.head);
+  EMIT(&head, OpSelectionMerge, NULL, LABEL(gap.tail), WORD(0));
+  EMIT(&head, OpBranchConditional, NULL, ID(condition), LABEL(targets[0]), LABEL(targets[1]));
+  if (facts && terminator) {
+    patch_selection(at->module, facts, gap.swapped ? gap.head : at->block, gap, inst_block(terminator), targets);
+    keep_block_facts(L, fn);
+  }
+  return handle_of(L, 1, &gap.tail->inst);
+}
+
 int build_if_else(lua_State *L) {
   Module *m;
   Cursor *cursor = check_builder(L, &m);
@@ -125,17 +160,8 @@ int build_if_else(lua_State *L) {
   int arm_count = lua_isnil(L, 4) ? 1 : 2;
   for (int a = 0; a < arm_count; a++) check_callback(L, 3 + a, "if_else");
   Builder at = check_flow_place(L, cursor);
-  Gap gap = cut_at(L, &at);
   Arm arms[2];
-  Block *targets[2] = {gap.tail, gap.tail};
-  for (int a = arm_count; a-- > 0;) {
-    arms[a].exit = add_arm(L, &at, gap.head, gap.tail);
-    targets[a] = inst_block(arms[a].exit->inst);
-  }
-  Builder head = end_of(&at, gap.head);
-  EMIT(&head, OpSelectionMerge, NULL, LABEL(gap.tail), WORD(0));
-  EMIT(&head, OpBranchConditional, NULL, ID(condition), LABEL(targets[0]), LABEL(targets[1]));
-  const Handle *merge = handle_of(L, 1, &gap.tail->inst);
+  const Handle *merge = build_selection(L, &at, condition, arms, arm_count);
   for (int a = 0; a < arm_count; a++) {
     arms[a].first = lua_gettop(L) + 1;
     lua_pushvalue(L, 3 + a);

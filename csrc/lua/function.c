@@ -1,5 +1,6 @@
 /* Functions, and graphs, which are functions of one block. */
 #include "format/dot.h"
+#include "lua/flow.h"
 #include "lua/iterator.h"
 
 #define BODIES (CLASS_BIT(CLASS_FUNCTION) | CLASS_BIT(CLASS_GRAPH))

@@ -273,6 +273,14 @@ Handle *handle_of(lua_State *L, int owner, Inst *inst) {
   return handle;
 }
 
+void follow_block(lua_State *L, int owner, Block *heir) {
+  push_handle_table(L, owner);
+  lua_Integer keys[] = {node_key(&heir->inst), loop_key(&heir->inst)};
+  for (size_t i = 0; i < COUNT_OF(keys); i++, lua_pop(L, 1))
+    if (lua_rawgeti(L, -1, keys[i]) != LUA_TNIL) to_handle(L, -1)->inst = &heir->inst;
+  lua_pop(L, 1);
+}
+
 void push_member(lua_State *L, int owner, Inst *type, uint32_t member) {
   push_keyed(L, owner, member_key(type, member), type, member, CLASS_MEMBER);
 }

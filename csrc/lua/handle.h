@@ -25,6 +25,7 @@ typedef struct Handle {
   Inst *inst;      /* A member's struct, or a loop's header. */
   uint32_t member; /* WHOLE for all but a member. */
   HandleClass class;
+  uint32_t patched_at; /* For a function; see flow.h. */
 } Handle;
 
 /* Pushes nil for NULL. */
@@ -39,6 +40,8 @@ void push_owning_module(lua_State *L, int owner);
 
 /* The node's handle, which lives as long as the module's userdata. */
 Handle *handle_of(lua_State *L, int owner, Inst *inst);
+/* Points the handles of a block, and of the loop that it heads, at the node that has taken over its index. */
+void follow_block(lua_State *L, int owner, Block *heir);
 /* The same as push_handle, but quicker: `table` is an absolute index of the handle table. */
 void push_from_table(lua_State *L, int table, ModuleBox *box, Inst *inst);
 

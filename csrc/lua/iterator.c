@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lua/flow.h"
 #include "lua/operand.h"
 #include "support/bits.h"
 
@@ -90,10 +91,12 @@ static int next_node(lua_State *L) {
 
 static int next_loop(lua_State *L) {
   Snapshot *snapshot = lua_touserdata(L, lua_upvalueindex(2));
+  lua_settop(L, 0);
+  lua_pushvalue(L, lua_upvalueindex(1));
   const Loop *loop = NULL;
   for (Inst *header; !loop && (header = advance(L, snapshot));)
     loop = loop_headed_by(L, snapshot->box, as_block(header));
-  push_loop(L, lua_upvalueindex(1), loop);
+  push_loop(L, 1, loop);
   return 1;
 }
 

@@ -35,8 +35,3 @@ void list_function(Listing *listing, Function *fn, bool frame);
 int push_iterator(lua_State *L, Listing *listing);
 /* The same for a list of loop headers, which yields their loops. */
 int push_loop_iterator(lua_State *L, Listing *listing);
-
-/* The analysis of a function, which is made anew only after an edit to its edges. Raises if it is unfinished. */
-const Flow *check_flow(lua_State *L, const ModuleBox *box, Function *fn);
-/* The loop that `block` heads, or NULL. */
-const Loop *loop_headed_by(lua_State *L, const ModuleBox *box, Block *block);

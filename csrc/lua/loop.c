@@ -1,17 +1,22 @@
 /* Loops. A loop's handle knows only its header, so it outlives the analysis that it came from. */
 #include "analysis/induction.h"
+#include "lua/flow.h"
 #include "lua/iterator.h"
-
-const Loop *loop_headed_by(lua_State *L, const ModuleBox *box, Block *block) {
-  check_flow(L, box, block_function(block));
-  const Loop *loop = block->flow->loop;
-  return loop && loop->header == block ? loop : NULL;
-}
 
 static const Loop *loop_of(lua_State *L, const Handle *self) {
   const Loop *loop = loop_headed_by(L, self->box, as_block(self->inst));
   if (!loop) script_error(L, "this loop has been removed");
   return loop;
+}
+
+static const Loop *current_loop(lua_State *L, const Handle *self) {
+  check_flow(L, self->box, inst_function(self->inst));
+  return loop_of(L, self);
+}
+
+static const Inst *declaration_of(const Loop *loop) {
+  const Inst *merge = block_merge(loop->header);
+  return merge && merge->op == OpLoopMerge ? merge : NULL;
 }
 
 static void get_header(lua_State *L, Module *m, const Handle *self) {
@@ -21,13 +26,14 @@ static void get_header(lua_State *L, Module *m, const Handle *self) {
 
 static void get_merge(lua_State *L, Module *m, const Handle *self) {
   (void)m;
-  push_handle(L, 1, (Inst *)loop_of(L, self)->merge);
+  const Inst *merge = declaration_of(loop_of(L, self));
+  push_handle(L, 1, merge ? inst_arg(merge, 0) : NULL);
 }
 
 static void get_continue(lua_State *L, Module *m, const Handle *self) {
   (void)m;
-  const Loop *loop = loop_of(L, self);
-  push_handle(L, 1, (Inst *)(loop->continue_target ? loop->continue_target : loop->latch));
+  const Inst *merge = declaration_of(loop_of(L, self));
+  push_handle(L, 1, merge ? inst_arg(merge, 1) : (Inst *)current_loop(L, self)->latch);
 }
 
 static void get_parent(lua_State *L, Module *m, const Handle *self) {
@@ -43,13 +49,13 @@ static void get_depth(lua_State *L, Module *m, const Handle *self) {
 static void get_trip_count(lua_State *L, Module *m, const Handle *self) {
   (void)m;
   uint64_t count;
-  if (loop_trip_count(loop_of(L, self), &count) && count <= LUA_MAXINTEGER) lua_pushinteger(L, (lua_Integer)count);
+  if (loop_trip_count(current_loop(L, self), &count) && count <= LUA_MAXINTEGER) lua_pushinteger(L, (lua_Integer)count);
   else lua_pushnil(L);
 }
 
 static int iterate_blocks(lua_State *L) {
   Module *m;
-  const Loop *loop = loop_of(L, check_self(L, CLASS_BIT(CLASS_LOOP), &m));
+  const Loop *loop = current_loop(L, check_self(L, CLASS_BIT(CLASS_LOOP), &m));
   Listing listing;
   start_listing(L, m, &listing, 0);
   list_blocks(&listing, loop->blocks, loop->block_count);

@@ -30,6 +30,40 @@ describe("a block", function()
   end)
 end)
 
+describe("dominators and loops", function()
+  local function facts(fn)
+    local lines = {}
+    for a in fn:blocks() do
+      local loop = a.loop
+      local words = { a.id, a.idom and a.idom.id or "-", loop and loop.header.id .. "/" .. loop.depth or "-" }
+      for b in fn:blocks() do
+        words[#words + 1] = a:dominates(b) and b.id or nil
+      end
+      lines[#lines + 1] = table.concat(words, " ")
+    end
+    return lines
+  end
+
+  it("are the same after many an if_else as when worked out anew", function()
+    local unstructured = fixtures.LOOPS:gsub("OpLoopMerge[^\n]*", "")
+    for seed = 1, 40 do
+      math.randomseed(seed)
+      local m, v = func(seed % 2 == 0 and fixtures.LOOPS or unstructured, { kernel = seed % 2 == 1 })
+      local loop = v.outer.loop
+      for _ = 1, 8 do
+        local code = list(v.f:instructions())
+        local b = m:builder { before = code[math.random(#code)] }
+        local function arm() b:OpNot(v.int, b:OpNot(v.int, v.x)) end
+        b:if_else(v.again, arm, math.random(2) == 1 and arm or nil)
+      end
+      local kept = facts(v.f)
+      v.f:add_block():remove()
+      assert.same(facts(v.f), kept)
+      assert.equal(v.outer, loop.header)
+    end
+  end)
+end)
+
 describe("a loop", function()
   it("has its blocks, its parent and its trip count", function()
     local _, v = func(fixtures.LOOPS)

@@ -1,0 +1,139 @@
+local fixtures = require "spec.api.fixtures"
+local support = require "spec.support"
+local list = fixtures.list
+
+local function glsl(source, stage, flags) return support.glsl("#version 460\n" .. source, stage, flags) end
+
+--- The place of the nth instruction with this word among those of the binary.
+local function ordinal(m, word, nth)
+  local count = 0
+  for line in m:text({ no_header = true }):gmatch "[^\n]+" do
+    nth = nth - (line:find(word, 1, true) and 1 or 0)
+    if nth == 0 then return count end
+    count = count + 1
+  end
+end
+
+describe("inst_debug_printf", function()
+  local SOURCE = [[#extension GL_EXT_debug_printf : require
+    #extension GL_EXT_shader_explicit_arithmetic_types : require
+    layout(local_size_x = 2) in;
+    void main() {
+      uint i = gl_LocalInvocationIndex;
+      debugPrintfEXT("%v2u %f %d %lu %d", uvec2(i, 7), 1.0, i == 1, 0x200000001UL, int16_t(-1));
+    }]]
+
+  it("appends a record for each call, and leaves one that does not fit unwritten", function()
+    local m = glsl(SOURCE)
+    local position, format = ordinal(m, "OpExtInst %void", 1), m:instructions "DebugPrintf.DebugPrintf"()[1].id
+    assert.is_true(m:inst_debug_printf())
+    assert.valid_with(m, { env = "vulkan1.1", lacks = { "NonSemantic", "SPV_KHR_non_semantic_info" } })
+    local data = {}
+    for i = 1, 13 do
+      data[i] = 0
+    end
+    local flags, count, words = table.unpack(m:execute({ buffers = { ["7:3"] = { 0, 0, data } } }).buffers["7:3"])
+    assert.same({ 0, 22 }, { flags, count })
+    assert.same({ 11, 23, position, format, 0, 7, 0x3F800000, 0, 1, 2, 0xFFFFFFFF, 0, 0 }, words)
+  end)
+
+  it("takes a set and a shader id, and refuses a binding that is in use", function()
+    local m = glsl(SOURCE)
+    m:add_variable { type = "sampler", storage = "UniformConstant", set = 7, binding = 3 }
+    support.raises("in use", m.inst_debug_printf, m)
+    m:run "--inst-debug-printf=2:99"
+    assert.truthy(m:find { set = 2, binding = 3 })
+    assert.valid_with(m, { has = "%uint_99" })
+  end)
+
+  it("leaves a module without prints alone", function() assert.is_false(glsl("void main() {}"):inst_debug_printf()) end)
+end)
+
+--- The calls of the imported test, each as its arguments: values where they are constant.
+local function calls_of(m, name)
+  local calls = {}
+  for call in m:instructions "OpFunctionCall" do
+    if call[1].name == name then
+      assert.same({ name, "Import" }, { call[1]:decoration "LinkageAttributes" })
+      calls[#calls + 1] = {}
+      for i = 2, #call do
+        calls[#calls][i - 1] = call[i].value or call[i].op
+      end
+    end
+  end
+  return calls
+end
+
+--- Stands in for the linker: gives the imported function a body, which `build(b, parameters...)` returns the result of.
+local function link(m, build)
+  for fn in m:functions() do
+    if not fn.entry then
+      local b = m:builder { append = fn:undecorate("LinkageAttributes"):add_block() }
+      b:OpReturnValue(build(b, table.unpack(list(fn:parameters()))))
+    end
+  end
+end
+
+describe("inst_bindless_check", function()
+  it("passes the descriptor and the last byte of each access", function()
+    local m = glsl(
+      [[layout(set = 1, binding = 2, row_major) uniform U { vec4 pad; mat4 m; float f[3]; } u[2][3];
+      layout(set = 0, binding = 4) uniform texture2D textures[4]; layout(binding = 5) uniform sampler s;
+      layout(binding = 6, r32ui) uniform uimageBuffer texels;
+      layout(location = 0) out vec4 color;
+      void main() {
+        color = u[1][2].m[1] * u[0][1].f[2] + texture(sampler2D(textures[3], s), vec2(0));
+        imageAtomicAdd(texels, 9, 1);
+      }]],
+      "frag"
+    )
+    local position = ordinal(m, "OpImageSampleImplicitLod", 1)
+    assert.is_true(m:inst_bindless_check(5))
+    assert.valid_with(m, { has = { "OpMemoryModel PhysicalStorageBuffer64", "BuiltIn FragCoord" } })
+    local sample = m:instructions "OpImageSampleImplicitLod"()
+    assert.same({ sample.block, sample.block }, { sample[1].block, sample[1][1].block })
+    m:simplify_instructions()
+    local calls = calls_of(m, "inst_bindless_check_desc")
+    assert.same({ 1, 2, 5, 16 + 4 + 3 * 16 + 3 }, { table.unpack(calls[1], 4) })
+    assert.same({ 1, 2, 1, 80 + 32 + 3 }, { table.unpack(calls[2], 4) })
+    assert.same({ 5, position, "OpLoad", 0, 4, 3, 0 }, calls[3])
+    assert.same({ 0, 6, 0, 9 }, { table.unpack(calls[4], 4) })
+  end)
+
+  it("reads zero and skips writes where the test fails, and tells it the stage", function()
+    local m = glsl [[layout(local_size_x = 3) in; layout(binding = 0) buffer B { uint data[]; };
+      void main() { uint i = gl_GlobalInvocationID.x; data[i] = data[i + 1] + 100; }]]
+    m:run "--inst-desc-idx-check"
+    link(m, function(b, _, _, stage, _, _, _, offset)
+      local is_compute = b:OpIEqual("bool", b:extract(stage, 0), m:constant("u32", 5))
+      local own_end = b:expr("IAdd(IMul(x, 4), 3)", { x = b:extract(stage, 1) })
+      local own_word = b:OpIEqual("bool", offset, own_end)
+      return b:expr("LogicalAnd(c, LogicalAnd(own, ULessThan(o, 8)))", { c = is_compute, own = own_word, o = offset })
+    end)
+    assert.same({ 100, 100, 3, 4 }, m:execute({ buffers = { [0] = { 1, 2, 3, 4 } } }).buffers[0])
+  end)
+
+  it("makes a module with nothing to guard fit to link, and refuses a kernel", function()
+    local m = glsl "void main() {}"
+    assert.is_true(m:inst_buff_oob_check())
+    assert.valid_with(m, { has = { "OpCapability Linkage", "PhysicalStorageBuffer64" }, lacks = "OpFunctionCall" })
+    support.raises("kernel", m.inst_bindless_check, support.kernel "OpReturnValue %x")
+  end)
+end)
+
+describe("inst_buff_addr_check", function()
+  it("passes the address and length of each access through one, and no other", function()
+    local m = glsl [[#extension GL_EXT_buffer_reference : require
+      layout(buffer_reference) buffer Node;
+      layout(buffer_reference, std430) buffer Node { Node next; vec3 v; uint n; };
+      layout(push_constant) uniform P { Node head; };
+      void main() { head.next.v = vec3(1); atomicAdd(head.n, 1); }]]
+    assert.is_true(m:inst_buff_addr_check())
+    assert.valid_with(m, { has = { "OpCapability Int64", "OpCapability Linkage" }, count = { OpSelectionMerge = 3 } })
+    local calls = calls_of(m, "inst_buff_addr_search_and_test")
+    assert.same(
+      { 23, "OpConvertPtrToU", 8, 12, 4 },
+      { calls[1][1], calls[1][4], calls[1][5], calls[2][5], calls[3][5] }
+    )
+  end)
+end)
