@@ -103,7 +103,7 @@ void forward_block(Shaper *s, Block *block) {
   revisit(s, target);
 }
 
-static bool has_few_edges_into(const Block *block) {
+bool has_few_edges_into(const Block *block) {
   uint32_t count = 0;
   for_each_edge_into(edge, block)
     if (++count > FORWARDED_EDGE_LIMIT) return false;

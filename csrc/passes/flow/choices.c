@@ -61,9 +61,11 @@ static Inst *choose(Chooser *c, const Inst *phi, Inst *if_true, Inst *if_false) 
 }
 
 static void set_phi_input(Module *m, Inst *phi, Block *source, Inst *value) {
-  for_each_mention(mention, &source->inst) {
-    if (mention->user != phi) continue;
-    if (mention[-1].def != value) use_set(m, mention - 1, value);
+  /* There may be many inputs or many phis, so search both ways at once. */
+  Operand *mention = first_mention(&source->inst);
+  for (uint32_t i = 0; mention && i < phi_count(phi); i++, mention = mention->next) {
+    if (phi_block(phi, i) != source && mention->user != phi) continue;
+    inst_set_arg(m, phi, mention->user == phi ? operand_index(mention) - 1 : 2 * i, value);
     return;
   }
   phi_add_input(m, phi, value, source);

@@ -67,7 +67,8 @@ bool skip_empty_merge(Shaper *s, Block *header) {
   Inst *merge = selection_merge(header);
   Block *end = inst_target(merge, 0), *exit = jump_target(end);
   if (header->body.last->op != OpBranchConditional || !branches_to(header, end) || inst_word(merge, 1)) return false;
-  if (!exit || !is_exit(s, exit) || heads_loop(exit) || !can_forward(end) || !can_meet_at(s, exit)) return false;
+  if (!exit || !is_exit(s, exit) || heads_loop(exit) || !has_few_edges_into(end)) return false;
+  if (!can_forward(end) || !can_meet_at(s, exit)) return false;
   drop_merge(s, merge);
   forward_block(s, end);
   return true;

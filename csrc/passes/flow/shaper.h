@@ -119,6 +119,8 @@ void prune_blocks(Shaper *s, bool fold);
 bool join_with_predecessor(Shaper *s, Block *block);
 /* Whether the predecessors of `block` could branch straight to its successor, as far as values go. */
 bool can_forward(const Block *block);
+/* Few enough to be handed on by each of a long run of empty blocks. */
+bool has_few_edges_into(const Block *block);
 void forward_block(Shaper *s, Block *block);
 bool bypass_empty_block(Shaper *s, Block *block);
 
