@@ -24,10 +24,11 @@ static Inst *element_type(const Inst *type) {
   }
 }
 
-/* Whether two types differ only in decorations and storage classes. */
+/* Whether two types differ only in decorations, storage classes and the details of images. */
 static bool logically_match(Verifier *v, const Inst *a, const Inst *b, uint32_t depth) {
   if (a == b) return true;
   if (a->op != b->op || a->count != b->count || depth > MAX_TYPE_DEPTH) return false;
+  if (a->op == OpTypeImage) return true;
   if (a->op != OpTypePointer && !is_aggregate(a)) return operands_equal(a->operands, b->operands, a->count);
   uint64_t pair = (uint64_t)a->index << 32 | b->index;
   if (table_get(&v->matched, pair)) return true;

@@ -5,3 +5,4 @@
 
 /* Settings: min_bits, load_store and variable_index. */
 void scalarize_function(Module *m, Function *fn, PassCall *call);
+void vectorize(Module *m, PassCall *call);

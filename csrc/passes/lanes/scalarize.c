@@ -90,9 +90,11 @@ static Inst *fragment_pointer(Builder *b, Inst *pointer, Inst *vector_type, uint
   Inst *index = make_u32(m, first);
   uint32_t storage = type_storage(pointer->type);
   bool typed = type_pointee(pointer->type) != NULL;
-  Inst *result = typed ? EMIT(b, OpAccessChain, type_pointer(m, storage, type_scalar(vector_type)), ID(pointer), ID(index))
-                       : EMIT(b, OpUntypedAccessChainKHR, pointer->type, ID(vector_type), ID(pointer), ID(index));
-  if (typed && count > 1) result = EMIT(b, OpBitcast, type_pointer(m, storage, resized(m, vector_type, count)), ID(result));
+  Inst *result =
+      typed ? EMIT(b, OpAccessChain, type_pointer(m, storage, type_scalar(vector_type)), ID(pointer), ID(index))
+            : EMIT(b, OpUntypedAccessChainKHR, pointer->type, ID(vector_type), ID(pointer), ID(index));
+  if (typed && count > 1)
+    result = EMIT(b, OpBitcast, type_pointer(m, storage, resized(m, vector_type, count)), ID(result));
   if (pointer->flags & INST_NON_UNIFORM) decorate(m, result, WHOLE, DecorationNonUniform, NULL, 0);
   return result;
 }
@@ -315,7 +317,8 @@ static void split_dynamic_extract(Scalarizer *s, Inst *inst) {
   if (!s->variable_index) return;
   Builder b = builder_before(s->module, inst);
   Inst *result = piece_of(&s->pieces, vector, 0, 1);
-  for (uint32_t i = 1; i < cut.lanes; i++) result = select_lane(&b, inst, i, piece_of(&s->pieces, vector, i, 1), result);
+  for (uint32_t i = 1; i < cut.lanes; i++)
+    result = select_lane(&b, inst, i, piece_of(&s->pieces, vector, i, 1), result);
   replace_with(s, inst, result);
 }
 
