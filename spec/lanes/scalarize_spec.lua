@@ -1,3 +1,4 @@
+local spv = require "spvopt"
 local support = require "spec.support"
 
 local VECTORS = { params = "%a:%v3float %b:%v3float %i:%int %s:%float %again:%bool", returns = "%v3float" }
@@ -14,7 +15,9 @@ end
 
 -- Also checks that a second run finds nothing to do.
 local function scalarized(m, settings)
+  local before = m:clone()
   assert.is_true(m:scalarize(settings))
+  assert.are_not.equal(false, spv.compare(before, m))
   assert.is_false(m:scalarize(settings))
   return m
 end
@@ -136,6 +139,32 @@ describe("scalarize", function()
     })
     assert.valid_with(m, { count = { NoContraction = 3 } })
     assert.equal(3, select(2, support.text(m):match("OpLine.-OpNoLine"):gsub("OpFMul", "")))
+  end)
+
+  it("lets -O remove the work of a dead lane", function()
+    local m = support.func(
+      [[
+      %quotient = OpFDiv %v3float %a %b
+      %root = OpExtInst %v3float %glsl Sqrt %quotient
+      %r = OpVectorShuffle %v3float %root %b 0 4 5
+      OpReturnValue %r]],
+      VECTORS
+    )
+    m:run "--scalarize -O"
+    assert.valid_with(m, { count = { OpFDiv = 1, ["OpFDiv %float"] = 1, Sqrt = 1 } })
+  end)
+
+  it("keeps each lane's value in the debug information", function()
+    local m = support.glsl(
+      [[#version 450
+      layout(location = 0) in vec2 a;
+      layout(location = 0) out float o;
+      void main() { vec2 sum = a + a; o = sum.x / sum.y; }]],
+      "frag",
+      "-gV"
+    )
+    m:run "--promote-locals --scalarize"
+    assert.valid_with(m, { lacks = { "OpCompositeConstruct", "OpUndef" }, count = { DebugValue = 2 } })
   end)
 
   it(
