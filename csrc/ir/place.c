@@ -47,6 +47,7 @@ void record_edit(Module *m, Inst *inst) {
     if (inst->op == OpLabel || inst_is(inst, TRAIT_TERMINATOR | TRAIT_MERGE)) {
       fn->flow_current = false;
       fn->needs_ordering = true;
+ fn->flow_edits++;
     }
   }
   if (owner->parent || !(owner->flags & INST_LINKED)) return;

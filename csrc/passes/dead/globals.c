@@ -179,11 +179,27 @@ static void remove_global(Module *m, Inst *inst) {
   inst_remove(m, inst);
 }
 
+static bool uses_set(const Module *m, InstSet set) {
+  for_each_function(fn, m)
+    for_each_block(block, fn)
+      for_each_inst(inst, block)
+        if (op_info(inst_op(inst))->set == set) return true;
+  return false;
+}
+
+/* Front ends import these two whether they need them or not. The writer adds one again if it must. */
+static void remove_dead_imports(Module *m) {
+  for_each_in_section(import, m, SECTION_IMPORTS) {
+    InstSet set = set_from_import_name(inst_text(import, 0));
+    if ((set == SetGLSL || set == SetOpenCL) && !import->uses && !uses_set(m, set)) inst_remove(m, import);
+  }
+}
+
 void remove_dead_globals(Module *m, PassCall *call) {
   if (call->work & WORK_DEAD_FUNCTIONS) remove_dead_functions(m);
   if (!(call->work & (WORK_DEAD_VARIABLES | WORK_DEAD_CONSTANTS | WORK_DEAD_DECLARATIONS))) return;
-  remove_dead_marks(m);
-  Sweeper s = {m, call->work, scratch_open(m)};
+  if (call->work & WORK_DEAD_DECLARATIONS) remove_dead_imports(m);
+ remove_dead_marks(m); Sweeper s = {m, call->work, scratch_open(m)};
   mark_roots(&s);
   while (s.stack.count) mark_dependents(&s, vec_pop(&s.stack));
   for_each_global(inst, m)

@@ -1,10 +1,29 @@
 /* Loads only the parts of an aggregate that are extracted from it. The new loads stand where the old one did. */
 #include "passes/memory/locals.h"
 
+/* How far into the loaded value the extracted part lies, in bytes; false if the types do not say. */
+static bool offset_of(const Inst *extract, uint64_t *offset) {
+  Inst *type = inst_arg(extract, 0)->type;
+  *offset = 0;
+  for (uint32_t i = 1; i < extract->count; i++) {
+    uint32_t index = inst_word(extract, i);
+    uint32_t step = type->op == OpTypeVector ? type_width(type) / 8 : decoration_word(type, WHOLE, DecorationArrayStride, UINT32_MAX);
+    if (type->op == OpTypeStruct) step = decoration_word(type, index, DecorationOffset, UINT32_MAX);
+    if (step == UINT32_MAX) return false;
+    *offset += type->op == OpTypeStruct ? step : (uint64_t)step * index;
+    type = type_member(type, index);
+  }
+  return true;
+}
+
 static bool is_narrowable(Module *m, const Inst *load) {
-  if (load->op != OpLoad || !load->uses || load->count > 1 || !type_pointee(inst_arg(load, 0)->type)) return false;
-  for_each_use(use, load)
+  if (load->op != OpLoad || !load->uses || !type_pointee(inst_arg(load, 0)->type)) return false;
+  uint64_t offset;
+  for_each_use(use, load) {
     if (use->user->op != OpCompositeExtract || use->user->count < 2) return false;
+    /* A column's lanes are not neighbours if its matrix is row-major. */
+    if (access_mask(load) & MemoryAccessAligned && (load->type->op == OpTypeVector || !offset_of(use->user, &offset))) return false;
+  }
   return is_plain_access(m, load);
 }
 
@@ -20,7 +39,13 @@ static void load_part(Module *m, Inst *load, Inst *extract, Arena *scratch) {
       emit_ids(&b, OpAccessChain, type_pointer(m, type_storage(pointer->type), extract->type), args.items, args.count);
   if (extends) copy_value_decorations(m, chain, pointer);
   else if (pointer->flags & INST_NON_UNIFORM) decorate(m, chain, WHOLE, DecorationNonUniform, NULL, 0);
-  Inst *part = emit_load(&b, chain);
+  Inst *part = emit(&b, OpLoad, extract->type, load->operands, load->count);
+  inst_set_arg(m, part, 0, chain);
+  uint64_t offset;
+  if (access_mask(load) & MemoryAccessAligned && offset_of(extract, &offset)) {
+    offset |= inst_word(load, 2);
+    inst_set_operand(m, part, 2, WORD(offset & -offset));
+  }
   copy_value_decorations(m, part, extract);
   if (load->flags & INST_NON_UNIFORM) decorate(m, part, WHOLE, DecorationNonUniform, NULL, 0);
   inst_replace(m, extract, part);
@@ -75,7 +100,7 @@ static bool narrowing_pays(const Inst *load) {
 }
 
 void narrow_loads(Module *m, Function *fn, PassCall *call) {
-  (void)call;
+  if (!(call->work & WORK_NARROW_LOADS)) return;
   Arena *scratch = scratch_open(m);
   for_each_block(block, fn)
     for_each_inst(load, block)

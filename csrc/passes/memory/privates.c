@@ -88,12 +88,31 @@ static void fold_loads(Module *m, const Inst *pointer, Inst *value) {
   }
 }
 
-static void remove_stores(Module *m, const Inst *variable) {
-  while (variable->uses) {
-    Inst *user = variable->uses->user;
-    if (is_selection(user)) remove_with_stores(m, user);
-    else inst_remove(m, user);
+static void remove_stores(Module *m, const Inst *pointer) {
+  for (Operand *use = pointer->uses; use;) {
+    Inst *user = use->user;
+    while (use && use->user == user) use = use->next;
+    if (is_selection(user)) remove_stores(m, user);
+    else if (user->op == OpStore || user->op == OpCopyMemory) inst_remove(m, user);
   }
+}
+
+enum { LONGEST_IDLE_SEARCH = 32 };
+
+/* Whether all that comes of `value`, the variable or something computed from it, is stored back into it. */
+static bool only_feeds(Module *m, const Inst *value, const Inst *variable, uint32_t *budget) {
+  for_each_use(use, value) {
+    Inst *user = use->user;
+    if (!(*budget)--) return false;
+    if (user->op == OpStore && pointer_root(inst_arg(user, 0)) == variable) continue;
+    if (!user->type || inst_effects(m, user) & (EFFECTS_LASTING | EFFECT_VARIES) || !only_feeds(m, user, variable, budget)) return false;
+  }
+  return true;
+}
+
+static bool is_idle(Module *m, const Inst *variable, uint32_t kinds) {
+  uint32_t budget = LONGEST_IDLE_SEARCH;
+  return !(kinds & USE_LOAD) || (kinds & USE_STORE && only_feeds(m, variable, variable, &budget));
 }
 
 static bool is_worth_localizing(const Inst *variable, uint32_t kinds) {
@@ -116,7 +135,7 @@ void simplify_globals(Module *m, PassCall *call) {
     bool is_fixed = is_private ? !(kinds & (USE_STORE | USE_ESCAPE)) : storage == StorageClassUniformConstant;
     if (optimizing && is_fixed && initializer && is_constant(initializer)) fold_loads(m, variable, initializer);
     if (kinds & USE_ESCAPE || !variable->uses) continue;
-    if (optimizing && (is_private || is_workgroup) && !(kinds & USE_LOAD)) remove_stores(m, variable);
+    if (optimizing && (is_private || is_workgroup) && is_idle(m, variable, kinds)) remove_stores(m, variable);
     else if (is_private && call->work & WORK_LOCALIZE && (!optimizing || is_worth_localizing(variable, kinds)) &&
              !is_kept_listed(m, variable) && can_localize(m, variable))
       localize(m, variable, copies);

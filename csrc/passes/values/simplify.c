@@ -226,6 +226,11 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
   if (folds_branches) simplify_flow(m, fn, &(PassCall){.work = WORK_DEAD_BRANCHES});
 }
 
+void simplify_instructions(Module *m, Function *fn, PassCall *call) {
+  simplify_function(m, fn, call);
+  narrow_loads(m, fn, call);
+}
+
 void tidy_function(Module *m, Function *fn) {
   PassCall call = nested_call(m, WORK_SPLIT_LOCALS | WORK_PROMOTE | WORK_PROMOTE_PARTS | WORK_SIMPLIFY);
 

@@ -13,6 +13,8 @@ void tidy_function(Module *m, Function *fn);
   (WORK_FOLD | WORK_BUILTIN_RULES | WORK_NUMBER_LOCALLY | WORK_NUMBER_GLOBALLY | WORK_COMBINE_CHAINS |                 \
    WORK_DEAD_BRANCHES | WORK_DEAD_CODE)
 
+/* The same, and narrows loads. */
+void simplify_instructions(Module *m, Function *fn, PassCall *call);
 void propagate_constants(Module *m, Function *fn, PassCall *call);
 /* Cuts loose what feeds only lanes (WORK_DEAD_LANES) or members (WORK_DEAD_INSERTS) that nothing reads. */
 void cut_unread_members(Module *m, Function *fn, PassCall *call);
