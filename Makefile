@@ -81,7 +81,8 @@ install: all
 
 RELEASE = $(basename $(notdir $(filter-out %-dev-1.rockspec,$(wildcard rockspec/*.rockspec))))
 rock:
-	rm -rf $(BUILD)/rocks && mkdir -p $(BUILD)/rocks && cp rockspec/$(RELEASE).rockspec $(BUILD)/rocks
+	rm -rf $(BUILD)/rocks && mkdir -p $(BUILD)/rocks
+	sed 's|file://.*/|file://$(abspath $(BUILD))/rocks/|' rockspec/$(RELEASE).rockspec >$(BUILD)/rocks/$(RELEASE).rockspec
 	git archive --prefix=$(RELEASE:-1=)/ -o $(BUILD)/rocks/$(RELEASE:-1=).tar.gz HEAD
 	cd $(BUILD)/rocks && luarocks --lua-version 5.4 pack $(RELEASE).rockspec && rm $(RELEASE).rockspec
 	luarocks-admin --lua-version 5.4 make_manifest $(BUILD)/rocks

@@ -1,8 +1,8 @@
 rockspec_format = "3.0"
 package = "spvopt"
 version = "0.1.0-1"
--- `make rock` writes this archive, and packs it into the rock.
-source = { url = "file://spvopt-0.1.0.tar.gz" }
+-- `make rock` writes the archive, puts in its path, and packs both into the rock.
+source = { url = "file:///usr/local/src/spvopt-0.1.0.tar.gz" }
 description = {
   summary = "A fast SPIR-V optimizer that is scripted in Lua",
   detailed = "Takes spirv-opt's flags, and exposes its IR, passes and peephole rules to Lua.",
