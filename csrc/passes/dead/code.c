@@ -137,8 +137,10 @@ static void visit_block(Marker *k, Block *block) {
       }
     }
     holds_live = true;
-    if (inst->op == OpPhi || inst_is(inst, TRAIT_VARIABLE)) keep_inputs(k, inst);
+    if (inst_is(inst, TRAIT_VARIABLE)) revive_dependents(k, inst);
   }
+  for_each_phi(phi, block)
+    if (!is_dead(phi)) keep_inputs(k, phi);
   if (holds_live) need(k, code_governor(block));
   settle(k);
 }

@@ -70,8 +70,10 @@ static bool enter(Module *m, Part *part, const Inst *type) {
   switch (value->op) {
   case OpCompositeInsert: return enter_insert(part, value);
   case OpCompositeConstruct: return enter_construct(part, value);
-  case OpVectorShuffle: return value->type->op == OpTypeVector && enter_shuffle(m, part, value);
-  case OpCompositeExtract: return enter_extract(part, value);
+  case OpVectorShuffle:
+    return value->type->op == OpTypeVector && enter_shuffle(m, part, value);
+    /* Lanes of one extracted vector stay so, to be gathered by a shuffle. */
+  case OpCompositeExtract: return (value->type->op != OpTypeVector || has_one_use(value)) && enter_extract(part, value);
   case OpCompositeConstructReplicateEXT: descend(part, 1, inst_arg(value, 0)); return true;
   case OpCopyLogical:
     if (type->op == OpTypeStruct || type->op == OpTypeArray || type_is_pointer(type)) return false;
@@ -86,13 +88,15 @@ static bool enter(Module *m, Part *part, const Inst *type) {
 }
 
 static bool has_lane_at_hand(const Inst *value) {
-  return value->type->op != OpTypeVector || is_constant(value) || (value->op == OpCompositeConstruct && value->count == type_lanes(value->type));
+  return value->type->op != OpTypeVector || is_constant(value) ||
+         (value->op == OpCompositeConstruct && value->count == type_lanes(value->type));
 }
 
 /* One lane of an operation that serves nothing else is that operation on one lane. */
 static Inst *narrow_operation(Module *m, Inst *extract) {
   Inst *vector = inst_arg(extract, 0);
-  if (!has_one_use(vector) || !inst_is(vector, TRAIT_LANEWISE) || vector->type->op != OpTypeVector || vector->count > 4) return NULL;
+  if (!has_one_use(vector) || !inst_is(vector, TRAIT_LANEWISE) || vector->type->op != OpTypeVector || vector->count > 4)
+    return NULL;
   if (inst_effects(m, vector) & ~(uint32_t)EFFECT_UNSAFE || vector->parent != extract->parent) return NULL;
   uint32_t extracts = 0;
   for (uint32_t i = 0; i < vector->count; i++) {
@@ -108,7 +112,8 @@ static Inst *narrow_operation(Module *m, Inst *extract) {
     Inst *arg = inst_arg(vector, i);
     args[i] = arg->type->op == OpTypeVector ? emit_extract(&b, arg, inst_word(extract, 1)) : arg;
   }
-  Inst *scalar = emit_ids(&b, vector->op == OpVectorTimesScalar ? OpFMul : inst_op(vector), extract->type, args, vector->count);
+  Inst *scalar =
+      emit_ids(&b, vector->op == OpVectorTimesScalar ? OpFMul : inst_op(vector), extract->type, args, vector->count);
   copy_decorations(m, scalar, vector);
   scalar->flags |= vector->flags & INST_FEEDS_INVARIANT;
   return scalar;
@@ -124,7 +129,8 @@ static Inst *fold_extract(Module *m, Inst *extract) {
   while (part_depth(&part) && steps < LONGEST_SEARCH && enter(m, &part, extract->type)) steps++;
   if (!part_depth(&part)) return part.first->def->type == extract->type ? part.first->def : NULL;
   if (steps == LONGEST_SEARCH) return NULL;
-  return steps ? emit_instead(m, extract, OpCompositeExtract, part.first, part_depth(&part) + 1) : narrow_operation(m, extract);
+  return steps ? emit_instead(m, extract, OpCompositeExtract, part.first, part_depth(&part) + 1)
+               : narrow_operation(m, extract);
 }
 
 /* Whether `value` is member `i` of the same part that `like` is a member of. */
@@ -191,7 +197,8 @@ static Inst *rebuild(Module *m, Inst *insert) {
   for (uint32_t i = 0; i < count; i++) members[i].def = NULL;
   uint32_t found = 0;
   Inst *base = insert;
-  for (uint32_t steps = 0; found < count && steps < LONGEST_SEARCH && base->op == OpCompositeInsert && base->count == 3; steps++) {
+  for (uint32_t steps = 0; found < count && steps < LONGEST_SEARCH && base->op == OpCompositeInsert && base->count == 3;
+       steps++) {
     Operand *member = &members[inst_word(base, 2)];
     found += !member->def;
     if (!member->def) *member = base->operands[0];
@@ -259,7 +266,9 @@ Inst *split_phi(Module *m, Inst *phi) {
     Inst *member = members[at] = inst_alloc(m, OpPhi, type, phi->count);
     for (uint32_t i = 0; i < phi_count(phi); i++) {
       Inst *whole = phi_value(phi, i);
-      Inst *input = whole == phi ? member : whole->op == OpCompositeConstruct ? inst_arg(whole, at) : constant_member(m, whole, at);
+      Inst *input = whole == phi                        ? member
+                    : whole->op == OpCompositeConstruct ? inst_arg(whole, at)
+                                                        : constant_member(m, whole, at);
       phi_add_input(m, member, input, phi_block(phi, i));
     }
     member->position = phi->position;

@@ -106,8 +106,8 @@ static void cut_loose(const Demand *d, Inst *inst) {
   }
   for (uint32_t i = 0; inst->op != OpPhi && i < inst->count; i++) {
     Inst *arg = inst_arg(inst, i);
-    bool is_shared = inst->op == OpVectorShuffle && inst_arg(inst, 0) == inst_arg(inst, 1);
-    if (arg && inst_block(arg) && !is_shared && !read_through(inst, read, i) && type_allows(m, arg->type, ROLE_UNDEF))
+    if (arg && inst_block(arg) && has_one_use(arg) && !read_through(inst, read, i) &&
+        type_allows(m, arg->type, ROLE_UNDEF))
       inst_set_arg(m, inst, i, make_undef(m, arg->type));
   }
 }
