@@ -6,28 +6,38 @@
 #include "passes/flow/shaper.h"
 
 typedef struct Facts {
-  Inst *first_lasting;  /* The block's first instruction with a lasting effect, or NULL. */
-  Block *exit;          /* The exit that every path from here reaches, or NULL. */
-  Block *anchor;        /* The highest dominator that is always followed by this block. */
-  uint32_t spent;       /* Of the speculation budget. */
-  bool stops, complete; /* It may end the invocation; as a header, every path from it reaches its merge block. */
+  const Inst *first_lasting; /* Its first instruction with a lasting effect, once that is needed. */
+  Block *exit;               /* The exit that every path from here reaches, or NULL. */
+  Block *anchor;             /* The highest dominator that is always followed by this block. */
+  uint32_t spent;            /* Of the speculation budget. */
+  bool stops, complete;      /* It may end the invocation; as a header, every path from it reaches its merge block. */
 } Facts;
 
 typedef struct Hoister {
   Shaper *shaper;
-  Facts *facts; /* By block number. */
+  Facts *facts; /* By block number; NULL until needed. */
   Table seen;
   BlockVec path; /* The dominators of the current block, and last the block. */
 } Hoister;
 
 static Facts *facts_of(const Hoister *h, const Block *block) { return &h->facts[block->flow->number]; }
 
-static void find_effects(Module *m, const Block *block, Facts *facts) {
-  for (Inst *inst = block->body.first; inst != block->body.last && !inst_is(inst, TRAIT_MERGE); inst = inst->next) {
-    uint32_t effects = inst_effects(m, inst);
-    if ((effects & EFFECTS_LASTING) && !facts->first_lasting) facts->first_lasting = inst;
-    if (effects & EFFECT_OBSERVED) facts->stops = true;
+/* Whether the invocation may end, or change what it does, before the terminator. */
+static bool may_stop(Module *m, const Block *block) {
+  for (const Inst *inst = block->body.first; inst; inst = inst->next) {
+    uint32_t possible = op_info(inst_op(inst))->effects;
+    if ((possible & (EFFECT_OBSERVED | EFFECT_BOUND)) == EFFECT_OBSERVED && (inst_effects(m, inst) & EFFECT_OBSERVED))
+      return true;
   }
+  return false;
+}
+
+static const Inst *first_lasting(const Hoister *h, const Block *block) {
+  Facts *facts = facts_of(h, block);
+  if (facts->first_lasting) return facts->first_lasting;
+  const Inst *inst = block->body.first;
+  while (inst != block->body.last && !(inst_effects(h->shaper->module, inst) & EFFECTS_LASTING)) inst = inst->next;
+  return facts->first_lasting = inst;
 }
 
 static void find_exit(const Hoister *h, const Block *block, Facts *facts) {
@@ -42,11 +52,12 @@ static void find_exit(const Hoister *h, const Block *block, Facts *facts) {
   facts->exit = facts->complete ? facts_of(h, facts->exit)->exit : NULL;
 }
 
-static void find_facts(Hoister *h, const Flow *flow) {
+static void find_facts(Hoister *h) {
   Shaper *s = h->shaper;
+  const Flow *flow = s->fn->flow;
   h->facts = NEW(s->scratch, Facts, flow->order.count);
   for (uint32_t i = flow->reached; i-- > 0;) {
-    find_effects(s->module, flow->order.items[i], &h->facts[i]);
+    h->facts[i].stops = may_stop(s->module, flow->order.items[i]);
     find_exit(h, flow->order.items[i], &h->facts[i]);
   }
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
@@ -62,17 +73,16 @@ static void find_facts(Hoister *h, const Flow *flow) {
 static bool is_unhindered(const Hoister *h, const Inst *inst, uint32_t effects) {
   const Facts *facts = facts_of(h, inst_block(inst));
   if (!(effects & EFFECT_READS) && !(effects && facts->stops)) return true;
-  return !facts->first_lasting || inst_precedes(inst, facts->first_lasting);
+  return inst_precedes(inst, first_lasting(h, inst_block(inst)));
 }
 
-/* Whether it could stand at the start of its block. */
-static bool is_candidate(const Hoister *h, const Inst *inst) {
-  if (!inst->type || !inst->count || is_debug(inst)) return false;
+/* Whether it is a computation that needs nothing from its own block. */
+static bool is_candidate(const Inst *inst) {
+  uint32_t allowed = EFFECT_UNSAFE | (inst->op == OpLoad ? EFFECT_READS : 0);
+  if (!inst->type || !inst->count || (op_info(inst_op(inst))->effects & ~allowed)) return false;
   for_each_arg(arg, inst)
     if (arg->parent == inst->parent) return false;
-  uint32_t effects = inst_effects(h->shaper->module, inst);
-  if (effects & ~(uint32_t)(EFFECT_UNSAFE | EFFECT_READS)) return false;
-  return (!(effects & EFFECT_READS) || inst->op == OpLoad) && is_unhindered(h, inst, effects);
+  return true;
 }
 
 static uint64_t value_hash(const Inst *inst) {
@@ -111,16 +121,17 @@ static bool are_both_arms(const Block *fork, const Block *a, const Block *b) {
   return successor_count(fork) == 2 && a != b && sole_predecessor(a) == fork && sole_predecessor(b) == fork;
 }
 
-static bool may_hoist(const Hoister *h, Inst *earlier, const Inst *inst, const Block *fork) {
+static bool may_hoist(Hoister *h, Inst *earlier, const Inst *inst, const Block *fork, uint32_t effects) {
   Module *m = h->shaper->module;
   const Block *a = inst_block(earlier), *b = inst_block(inst);
-  uint32_t effects = inst_effects(m, inst);
-  if (!is_unhindered(h, earlier, effects)) return false;
-  if (effects & EFFECT_READS) return are_both_arms(fork, a, b);
+  if ((effects & EFFECT_READS) && !are_both_arms(fork, a, b)) return false;
+  if (!h->facts) find_facts(h);
+  if (!is_unhindered(h, earlier, effects) || !is_unhindered(h, inst, effects)) return false;
   const Loop *loop = fork->flow->loop;
   if (loop && !(loop_contains(loop, a) && loop_contains(loop, b))) return false;
   const Block *anchor = facts_of(h, b)->anchor;
-  if (dominates(anchor, fork) || are_both_arms(fork, facts_of(h, a)->anchor, anchor)) return true;
+  if ((effects & EFFECT_READS) || dominates(anchor, fork) || are_both_arms(fork, facts_of(h, a)->anchor, anchor))
+    return true;
   Facts *facts = facts_of(h, fork);
   if (!can_speculate(m, inst) || facts->spent + inst_cost(m, inst) > SPECULATION_BUDGET) return false;
   facts->spent += inst_cost(m, inst);
@@ -133,13 +144,15 @@ static bool share(Hoister *h, Inst *earlier, Inst *inst) {
   Module *m = h->shaper->module;
   Block *old = inst_block(earlier), *fork = parting_block(h, old);
   if (old == inst_block(inst) || !can_merge_decorations(earlier, inst)) return false;
-  if (fork == old ? inst_effects(m, inst) & EFFECT_READS : !may_hoist(h, earlier, inst, fork)) return false;
+  uint32_t effects = inst_effects(m, inst) | inst_effects(m, earlier);
+  if (effects & ~(uint32_t)(EFFECT_UNSAFE | EFFECT_READS)) return false;
+  if (fork == old ? effects & EFFECT_READS : !may_hoist(h, earlier, inst, fork, effects)) return false;
   merge_decorations(m, earlier, inst);
   if (fork != old) {
     Builder b = builder_at_end(m, fork);
     builder_insert(&b, earlier);
     for_each_use(use, earlier)
-      if (inst_block(use->user) == old && is_candidate(h, use->user)) remember(h, use->user);
+      if (inst_block(use->user) == old && is_candidate(use->user)) remember(h, use->user);
   }
   inst_replace(m, inst, earlier);
   return true;
@@ -148,7 +161,7 @@ static bool share(Hoister *h, Inst *earlier, Inst *inst) {
 void hoist_common_code(Shaper *s) {
   const Flow *flow = require_flow(s->module, s->fn);
   Hoister h = {s};
-  find_facts(&h, flow);
+  table_reserve(s->scratch, &h.seen, flow->preorder.count);
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
     Block *block = flow->preorder.items[i];
     while (h.path.count && vec_last(&h.path) != immediate_dominator(block)) h.path.count--;
@@ -157,7 +170,7 @@ void hoist_common_code(Shaper *s) {
     bool dominates_rest = block->flow->values.size == flow->preorder.count - i;
     if (dominates_rest && !h.seen.count) continue;
     for_each_inst(inst, block) {
-      if (!is_candidate(&h, inst)) continue;
+      if (!is_candidate(inst)) continue;
       uint64_t hash = value_hash(inst);
       TableSlot *slot = find_twin(&h, inst, hash);
       if (!slot && !dominates_rest) table_add(s->scratch, &h.seen, hash, inst);

@@ -63,11 +63,12 @@ static bool can_meet_at(Shaper *s, const Block *exit) {
 }
 
 /* `if (c) X` at the end of an arm or loop body becomes a bare conditional that leaves it, followed by X. */
-bool skip_empty_merge(Shaper *s, Block *header) {
-  Inst *merge = selection_merge(header);
-  Block *end = inst_target(merge, 0), *exit = jump_target(end);
-  if (header->body.last->op != OpBranchConditional || !branches_to(header, end) || inst_word(merge, 1)) return false;
-  if (!exit || !is_exit(s, exit) || heads_loop(exit) || !has_few_edges_into(end)) return false;
+bool skip_empty_merge(Shaper *s, Block *end) {
+  Inst *merge = merging_at(s, end);
+  Block *exit = jump_target(end);
+  if (!merge || !exit || merge->op != OpSelectionMerge || inst_word(merge, 1) || !is_empty(end)) return false;
+  if (merge->next->op != OpBranchConditional || !branches_to(inst_block(merge), end)) return false;
+  if (!is_exit(s, exit) || heads_loop(exit) || !has_few_edges_into(end)) return false;
   if (!can_forward(end) || !can_meet_at(s, exit)) return false;
   drop_merge(s, merge);
   forward_block(s, end);

@@ -126,7 +126,7 @@ bool bypass_empty_block(Shaper *s, Block *block);
 
 /* selections.c */
 bool simplify_conditional(Shaper *s, Block *block);
-bool skip_empty_merge(Shaper *s, Block *header);
+bool skip_empty_merge(Shaper *s, Block *end);
 bool lift_arm(Shaper *s, Block *header);
 
 /* switches.c */
@@ -151,4 +151,4 @@ void select_ready_inputs(Shaper *s, Block *header);
 void sink_common_code(Shaper *s, Block *join);
 void hoist_common_code(Shaper *s);
 void use_known_conditions(Shaper *s);
-void thread_jumps(Shaper *s);
+bool thread_jumps(Shaper *s);

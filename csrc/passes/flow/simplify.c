@@ -2,13 +2,18 @@
  *
  * A sweep takes the blocks in structured order, so a construct is judged at its merge block, when all that is in it is
  * done, and a run of blocks is joined from the front, moving each instruction once. A rewrite queues the blocks that it
- * may have given a chance. Sweeps repeat, each from a new analysis, for the few chances that no rewrite foresees.
+ * may have given a chance. Another sweep, from a new analysis, follows only where blocks were cut off or jumps
+ * threaded.
  */
 #include "passes/flow/shaper.h"
 
 enum { MAX_SWEEPS = 16 };
 
 #define WORK_RESHAPING (WORK_ALL_FLOW & ~(WORK_DEAD_BRANCHES | WORK_UNREACHABLE_BLOCKS))
+
+static bool may_restructure(const Shaper *s) {
+  return (s->work & WORK_EMPTY_FLOW) && s->module->structured && !s->irregular;
+}
 
 static bool simplify_branch(Shaper *s, Block *block) {
   Opcode op = inst_op(block->body.last);
@@ -20,6 +25,7 @@ static bool simplify_branch(Shaper *s, Block *block) {
 static void improve_block(Shaper *s, Block *block) {
   if ((s->work & WORK_MERGE_BLOCKS) && join_with_predecessor(s, block)) return;
   if ((s->work & WORK_EMPTY_FLOW) && bypass_empty_block(s, block)) return;
+  if (may_restructure(s) && skip_empty_merge(s, block)) return;
   if (simplify_branch(s, block)) {
     revisit(s, block);
     return;
@@ -37,14 +43,14 @@ static void drain(Shaper *s) {
 }
 
 static void close_construct(Shaper *s, Block *header) {
-  if (!(s->work & WORK_EMPTY_FLOW) || !s->module->structured || s->irregular) return;
+  if (!may_restructure(s)) return;
   if (heads_loop(header)) {
     simplify_latch(s, header);
   } else if (header->body.last->op == OpSwitch) {
     simplify_switch(s, header);
   }
   if (is_wrapper(header)) unwrap(s, header, true);
-  else if (!heads_loop(header) && (lift_arm(s, header) || skip_empty_merge(s, header))) revisit(s, header);
+  else if (!heads_loop(header) && lift_arm(s, header)) revisit(s, header);
 }
 
 /* In a kernel, a merge instruction matters only for its hints. */
@@ -98,21 +104,31 @@ static void sweep(Shaper *s) {
   s->visited = 0;
 }
 
+/* Returns whether that changed anything. */
+static bool prune_if_cut_off(Shaper *s) {
+  uint64_t before = s->module->edits;
+  if (s->cut_off) prune_blocks(s, true);
+  return s->module->edits != before;
+}
+
+static bool has_branches(const Function *fn) { return fn->blocks.first != fn->blocks.last; }
+
+static void reshape(Shaper *s) {
+  if (s->module->structured && has_plain_join(s)) s->irregular = true;
+  if (s->work & WORK_THREAD_JUMPS) use_known_conditions(s);
+  prune_if_cut_off(s);
+  if (s->work & WORK_SHARE_ARMS) hoist_common_code(s);
+  for (uint32_t round = 0; round < MAX_SWEEPS && has_branches(s->fn); round++) {
+    sweep(s);
+    if (prune_if_cut_off(s)) continue;
+    if (!(s->work & WORK_THREAD_JUMPS) || s->irregular || !has_branches(s->fn) || !thread_jumps(s)) break;
+  }
+}
+
 void simplify_flow(Module *m, Function *fn, PassCall *call) {
-  if (fn->blocks.first == fn->blocks.last || !(call->work & WORK_ALL_FLOW)) return;
+  if (!has_branches(fn) || !(call->work & WORK_ALL_FLOW)) return;
   Shaper s = shaper_open(m, fn, call->work);
   prune_blocks(&s, (s.work & WORK_DEAD_BRANCHES) != 0);
-  if (m->structured && (s.work & WORK_RESHAPING) && has_plain_join(&s)) s.irregular = true;
-  for (uint32_t round = 0; round < MAX_SWEEPS && (s.work & WORK_RESHAPING); round++) {
-    if (fn->blocks.first == fn->blocks.last) break;
-    uint64_t before = m->edits;
-    if (round == 0 && (s.work & WORK_THREAD_JUMPS)) use_known_conditions(&s);
-    if (s.cut_off) prune_blocks(&s, true);
-    if (round == 0 && (s.work & WORK_SHARE_ARMS)) hoist_common_code(&s);
-    sweep(&s);
-    if (s.cut_off) prune_blocks(&s, true);
-    if (m->edits == before && (s.work & WORK_THREAD_JUMPS) && !s.irregular) thread_jumps(&s);
-    if (m->edits == before) break;
-  }
+  if ((s.work & WORK_RESHAPING) && has_branches(fn)) reshape(&s);
   shaper_close(&s);
 }

@@ -285,7 +285,7 @@ static bool is_untouched(const Shaper *s, const Block *join) {
   return true;
 }
 
-void thread_jumps(Shaper *s) {
+bool thread_jumps(Shaper *s) {
   const Flow *flow = require_flow(s->module, s->fn);
   Temporaries temporaries = {s->module, s->fn, s->scratch};
   map_clear(s->marks);
@@ -300,6 +300,8 @@ void thread_jumps(Shaper *s) {
     for (uint32_t j = 0; j < successor_count(t.decider); j++) map_add(s->marks, &successor(t.decider, j)->inst);
     reroute(&t, &temporaries);
   }
-  if (s->cut_off) prune_blocks(s, true);
+  if (!s->cut_off) return false;
+  prune_blocks(s, true);
   promote_temporaries(&temporaries);
+  return true;
 }
