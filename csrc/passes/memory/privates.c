@@ -76,7 +76,8 @@ static bool is_kept_listed(const Module *m, const Inst *variable) {
 static void fold_loads(Module *m, const Inst *pointer, Inst *value) {
   for_each_use(use, pointer) {
     Inst *user = use->user;
-    if (user->op == OpLoad && user->type == value->type && !(access_mask(user) & MemoryAccessVolatile)) inst_replace(m, user, value);
+    if (user->op == OpLoad && user->type == value->type && !(access_mask(user) & MemoryAccessVolatile))
+      inst_replace(m, user, value);
     if (!is_selection(user)) continue;
     Inst *member = value;
     for (uint32_t i = 1; member && i < user->count; i++) {
@@ -105,7 +106,9 @@ static bool only_feeds(Module *m, const Inst *value, const Inst *variable, uint3
     Inst *user = use->user;
     if (!(*budget)--) return false;
     if (user->op == OpStore && pointer_root(inst_arg(user, 0)) == variable) continue;
-    if (!user->type || inst_effects(m, user) & (EFFECTS_LASTING | EFFECT_VARIES) || !only_feeds(m, user, variable, budget)) return false;
+    if (!user->type || inst_effects(m, user) & (EFFECTS_LASTING | EFFECT_VARIES) ||
+        !only_feeds(m, user, variable, budget))
+      return false;
   }
   return true;
 }
@@ -130,9 +133,12 @@ void simplify_globals(Module *m, PassCall *call) {
     Inst *initializer = variable_initializer(variable);
     bool is_private = storage == StorageClassPrivate;
     bool is_workgroup = storage == StorageClassWorkgroup && is_distinct_root(m, variable);
-    if ((!is_private && !is_workgroup && !initializer) || has_decoration(variable, DecorationLinkageAttributes)) continue;
+    if ((!is_private && !is_workgroup && !initializer) || has_decoration(variable, DecorationLinkageAttributes))
+      continue;
     uint32_t kinds = classify_uses(variable);
-    bool is_fixed = is_private ? !(kinds & (USE_STORE | USE_ESCAPE)) : storage == StorageClassUniformConstant;
+    /* In OpenGL a uniform's initializer is only its default. */
+    bool is_fixed =
+        is_private ? !(kinds & (USE_STORE | USE_ESCAPE)) : storage == StorageClassUniformConstant && !m->structured;
     if (optimizing && is_fixed && initializer && is_constant(initializer)) fold_loads(m, variable, initializer);
     if (kinds & USE_ESCAPE || !variable->uses) continue;
     if (optimizing && (is_private || is_workgroup) && is_idle(m, variable, kinds)) remove_stores(m, variable);
