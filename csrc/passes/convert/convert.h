@@ -2,3 +2,12 @@
 #pragma once
 
 #include "passes/pass.h"
+
+void replace_amd_extensions(Module *m, PassCall *call);
+void relax_float_operations(Module *m, Function *fn, PassCall *call);
+void convert_relaxed_to_half(Module *m, PassCall *call);
+void upgrade_memory_model(Module *m, PassCall *call);
+void convert_to_untyped(Module *m, PassCall *call);
+void clamp_accesses(Module *m, PassCall *call);
+void set_maximal_reconvergence(Module *m, PassCall *call);
+void reduce_strength(Module *m, Function *fn, PassCall *call);
