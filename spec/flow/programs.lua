@@ -177,7 +177,10 @@ function statements.loop(w, scope)
   end
   w:arm(loop.body, loop_scope(scope, loop, true), loop.continue)
   w:label(loop.continue)
-  if w:random(3) == 1 then w:statement(sealed) end
+  if w:random(2) == 1 then w:pick { w.statement, statements.selection }(w, sealed) end
+  if tests_first and w:random(2) == 1 then
+    again, tests_first = w:condition(), false
+  end
   if tests_first then
     w:line("OpBranch %s", loop.header)
   else
@@ -203,6 +206,7 @@ function Writer:arm(label, scope, onward)
   for _ = 2, self:random(3) do
     self:statement(scope)
   end
+  if self:random(2) == 1 then self:line("OpStore %s %s", self.flag, self:pick { "%true", "%false" }) end
   local ending = self:pick { "break_to", "continue_to", "returns", "", "", "", "", "" }
   if ending == "returns" and scope.returns then return self:return_value() end
   self:line("OpBranch %s", ending ~= "returns" and scope[ending] or onward)

@@ -117,8 +117,9 @@ static bool can_lead_directly(const Thread *t, const Edge *edge) {
   if (t->header && (exited == selection_merge(t->join) || can_enter_arm(t, edge))) return true;
   if (!is_exit(s, outcome) || (exited && exited->parent == &t->decider->inst)) return false;
   if (ended && ended->op == OpLoopMerge) return false;
-  /* From inside a selection one can leave a loop; from inside an `if`, a switch too. */
-  if (!exited || exited->op == OpLoopMerge) return true;
+  /* From inside a selection one can leave a loop, but not its continue construct; from inside an `if`, a switch too. */
+  if (!exited) return true;
+  if (exited->op == OpLoopMerge) return !dominates_structurally(inst_target(exited, 1), edge->source);
   return exited->next->op == OpSwitch && ended && ended->next->op != OpSwitch;
 }
 
