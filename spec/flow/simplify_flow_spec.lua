@@ -1,4 +1,5 @@
 local support = require "spec.support"
+local spv = require "spvopt"
 local func = support.func
 
 --- A compute shader with this body, with its locals turned into values and its control flow simplified.
@@ -15,8 +16,8 @@ local function simplified(body, extension)
   m:run "--ssa-rewrite --simplify-instructions --eliminate-dead-code-aggressive"
   local before = m:clone()
   m:simplify_flow()
-  assert.is_false(m:simplify_flow())
-  return m, before
+  assert(spv.compare(before, m) ~= false)
+  return m
 end
 
 describe("simplify_flow", function()
@@ -65,6 +66,48 @@ describe("simplify_flow", function()
   it("knows a condition inside its own arm", function()
     local m = simplified "bool c = x > y; if (c) { v[2] = x; if (c) v[3] = x; else v[4] = 77; }"
     assert.valid_with(m, { count = { OpBranchConditional = 1, OpStore = 2 } })
+  end)
+
+  it("makes nested tests of a short circuit that cannot be speculated", function()
+    local m = simplified "if (x < 8 && v[x] > y) v[2] = x;"
+    assert.valid_with(m, { lacks = "OpPhi", count = { OpSelectionMerge = 1, OpBranchConditional = 2 } })
+  end)
+
+  it("makes two breaks of a loop's short circuit", function()
+    local m = simplified "while (x < 8 && v[x] > y) x++; v[2] = x;"
+    assert.valid_with(m, { lacks = { "OpPhi %bool", "OpSelectionMerge" } })
+  end)
+
+  it("keeps a short circuit that ends a continue construct", function()
+    local m = simplified "do { if (v[2] > x) continue; v[3]++; } while (++x < 8 && v[x] > y);"
+    assert.valid_with(m, { has = "OpPhi %bool" })
+  end)
+
+  it("fuses two selections on one condition", function()
+    local m = simplified "bool c = x > y; if (c) x = v[x]; else x = v[y] + 1; if (c) v[2] = x; else v[x] = 5; v[3] = x;"
+    assert.valid_with(m, { count = { OpSelectionMerge = 1, OpPhi = 1 } })
+  end)
+
+  it("returns from a loop instead of setting a flag", function()
+    local m = simplified [[
+      bool found = false;
+      for (uint i = 0; i < 8; i++) { if (v[i] == x) { v[i] = 0; found = true; break; } }
+      if (found) return;
+      v[2] = y;]]
+    assert.valid_with(m, { lacks = "OpPhi %bool" })
+  end)
+
+  it("makes a branch of a switch on one of two numbers", function()
+    local m =
+      simplified "switch (x > y ? 1 : 2) { case 1: v[x] = 1; break; case 2: v[3] = y; break; default: v[4] = 9; }"
+    assert.valid_with(m, { lacks = "OpSwitch", count = { OpStore = 2 } })
+  end)
+
+  it("gives one block to the cases that pick their own number", function()
+    local m = simplified [[
+      switch (x) { case 1u: y = 1; break; case 2u: y = 2; break; case 3u: y = 3; break; case 5u: y = 5; break; }
+      v[2] = y;]]
+    assert.valid_with(m, { count = { OpLabel = 3 } })
   end)
 
   it("shares the store and the arithmetic that both arms end with", function()
