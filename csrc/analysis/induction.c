@@ -85,6 +85,12 @@ bool find_induction(const Loop *loop, Inst *value, Induction *out) {
   return true;
 }
 
+bool is_plain_counter(const Loop *loop, const Inst *phi) {
+  const Inst *next = carried_value(loop, phi);
+  if ((phi->flags | next->flags) & INST_DECORATED) return false;
+  return next == phi || inst_arg(next, 0) == phi || (next->count > 1 && inst_arg(next, 1) == phi);
+}
+
 uint64_t induction_at(const Induction *induction, uint64_t i) {
   return (induction->offset + induction->step * i) & low_bits(induction->width);
 }

@@ -13,6 +13,8 @@ typedef struct Induction {
 
 /* Whether `value` is a counter of `loop` that moves by a constant, or follows one by constant sums and products. */
 bool find_induction(const Loop *loop, Inst *value, Induction *out);
+/* Whether a counter can stand for an equal one: it does not promise not to wrap, and is not less precise. */
+bool is_plain_counter(const Loop *loop, const Inst *phi);
 /* The constant part of it in iteration `i`. */
 uint64_t induction_at(const Induction *induction, uint64_t i);
 

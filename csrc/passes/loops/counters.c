@@ -7,13 +7,6 @@ static uint64_t counter_hash(const Induction *counter) {
   return hash_mix(hash_mix(hash, counter->start ? counter->start->index : 0), counter->phi->parent->index);
 }
 
-/* A counter that promises not to wrap, or is less precise, cannot stand for another. */
-static bool is_plain_counter(const Loop *loop, const Inst *phi) {
-  const Inst *next = carried_value(loop, phi);
-  if ((phi->flags | next->flags) & INST_DECORATED) return false;
-  return next == phi || inst_arg(next, 0) == phi || (next->count > 1 && inst_arg(next, 1) == phi);
-}
-
 static void merge_counters(Module *m, const Loop *loop, Arena *scratch, Table *seen) {
   for_each_phi(phi, loop->header) {
     Induction counter;

@@ -6,7 +6,7 @@
 #include "passes/loops/loops.h"
 #include "passes/loops/region.h"
 
-enum { MAX_COMPARISON_DEPTH = 6 };
+enum { MAX_COMPARISON_DEPTH = 6, MAX_COMPARED_COUNTERS = 4096 };
 
 typedef struct Fuser {
   Region *region;
@@ -36,7 +36,9 @@ static Block *sole_test(const Region *region, const Loop *loop) {
   return dominates(test, loop->latch) && (test == loop->header || !block_merge(test)) ? test : NULL;
 }
 
-static Block *exit_of(const Loop *loop, const Block *test) { return successor(test, in_loop(loop, successor(test, 0))); }
+static Block *exit_of(const Loop *loop, const Block *test) {
+  return successor(test, in_loop(loop, successor(test, 0)));
+}
 
 /* Follows the straight path from the first loop to the next header. */
 static bool find_second(Fuser *fuser) {
@@ -125,7 +127,8 @@ static bool is_written_in(const Fuser *fuser, uint32_t which, Inst *pointer) {
   const AccessVec *accesses = &fuser->accesses[which];
   for (const Access *access = accesses->items; access < accesses->items + accesses->count; access++) {
     if (!access->writes) continue;
-    if (!access->pointer || roots_may_alias(fuser->region->module, pointer_root(access->pointer), pointer_root(pointer)))
+    if (!access->pointer ||
+        roots_may_alias(fuser->region->module, pointer_root(access->pointer), pointer_root(pointer)))
       return true;
   }
   return false;
@@ -177,12 +180,26 @@ static void clear_between(Fuser *fuser, Block *preheader, Block *exit) {
     }
 }
 
+/* So that the inner loops' indices can be compared next. */
+static void share_counters(Fuser *fuser) {
+  uint32_t compared = 0;
+  for_each_phi(phi, fuser->loops[1]->header)
+    for_each_phi(twin, fuser->loops[0]->header) {
+      if (compared++ > MAX_COMPARED_COUNTERS) return;
+      if (twin->type != phi->type || !count_alike(fuser, twin, phi, 0) || !is_plain_counter(fuser->loops[0], twin))
+        continue;
+      inst_replace(fuser->region->module, phi, twin);
+      break;
+    }
+}
+
 static void jump(Module *m, Block *from, Block *to) { inst_rewrite(m, from->body.last, OpBranch, OPERANDS(LABEL(to))); }
 
 static void fuse(Fuser *fuser) {
   Module *m = fuser->region->module;
   const Loop *first = fuser->loops[0], *second = fuser->loops[1];
   Block *const *tests = fuser->tests;
+  share_counters(fuser);
   Block *preheader = require_preheader(m, first, fuser->region->scratch);
   Block *old_exit = exit_of(second, tests[1]), *exit = split_edge(m, tests[1], old_exit);
   clear_between(fuser, preheader, exit);

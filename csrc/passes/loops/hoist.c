@@ -55,11 +55,18 @@ static bool depends_on(const Hoister *hoister, const Inst *inst, const Loop *loo
   return false;
 }
 
+/* A branch could lead straight to the header, so anything put here would cost a label and a branch as well. */
+static bool is_dispensable(const Block *preheader) {
+  const Block *before = sole_predecessor(preheader);
+  return skip_debug(preheader->body.first) == preheader->body.last && before && ends_in_choice(before);
+}
+
 /* A block that runs exactly when the loop is entered, or NULL. */
 static Block *ready_preheader(Hoister *hoister, const Loop *loop) {
   Block *preheader = map_get(hoister->preheaders, &loop->header->inst);
   if (!preheader) {
     preheader = find_preheader(loop);
+    if (preheader && hoister->thrifty && is_dispensable(preheader)) preheader = NULL;
     map_put(hoister->preheaders, &loop->header->inst, preheader ? preheader : loop->header);
   }
   return preheader == loop->header ? NULL : preheader;

@@ -2,7 +2,7 @@
 
 #include "support/bits.h"
 
-enum { MAX_ARGUMENTS = 6 };
+enum { MAX_ARGUMENTS = 6, MAX_VARIABLE_USES = 256 };
 
 static uint32_t inst_weight(const Inst *inst) {
   switch (inst->op) {
@@ -60,11 +60,13 @@ void rehearsal_start(Rehearsal *rehearsal, Region *region) {
   if (!rehearsal->region) {
     rehearsal->values = map_new(region->scratch);
     rehearsal->visits = map_new(region->scratch);
+    rehearsal->locals = map_new(region->scratch);
     rehearsal->modes = module_modes(region->module);
   }
   rehearsal->region = region;
   map_clear(rehearsal->values);
   map_clear(rehearsal->visits);
+  map_clear(rehearsal->locals);
   Visit *visits = NEW(region->scratch, Visit, region->blocks.count);
   for (uint32_t i = 0; i < region->blocks.count; i++)
     map_put(rehearsal->visits, &region->blocks.items[i]->inst, &visits[i]);
@@ -129,14 +131,33 @@ static bool run_operation(const Rehearsal *rehearsal, const Inst *inst, Value *o
          type_allows(rehearsal->region->module, inst->type, ROLE_CONSTANT);
 }
 
-/* A place in a local variable that is known now will be promoted, and then neither it nor its accesses cost anything. */
+static bool is_indexed_only_here(const Loop *loop, const Inst *variable) {
+  uint32_t count = 0;
+  for_each_use(use, variable) {
+    const Inst *user = use->user;
+    if (++count > MAX_VARIABLE_USES) return false;
+    if (user->op == OpLoad || user->op == OpStore) continue;
+    if (!inst_is(user, TRAIT_ACCESS_CHAIN)) return false;
+    for (uint32_t i = 1; i < user->count; i++) {
+      const Inst *index = inst_arg(user, i);
+      if (!is_constant(index) && (!in_loop(loop, inst_block(user)) || is_invariant(loop, index))) return false;
+    }
+  }
+  return true;
+}
+
+/* A place in a local variable that is known now will be promoted, and then neither it nor its accesses cost anything.
+ */
 static bool is_promotable_place(const Rehearsal *rehearsal, const Inst *pointer) {
   if (!inst_is(pointer, TRAIT_ACCESS_CHAIN)) return false;
   const Inst *base = inst_arg(pointer, 0);
   if (base->op != OpVariable || variable_storage(base) != StorageClassFunction) return false;
   for (uint32_t i = 1; i < pointer->count; i++)
     if (!is_known(rehearsal, inst_arg(pointer, i))) return false;
-  return true;
+  enum { PROMOTABLE = 1, STAYS };
+  if (!map_number(rehearsal->locals, base))
+    map_put_number(rehearsal->locals, base, is_indexed_only_here(rehearsal->region->loop, base) ? PROMOTABLE : STAYS);
+  return map_number(rehearsal->locals, base) == PROMOTABLE;
 }
 
 static uint32_t kept_weight(const Rehearsal *rehearsal, const Inst *inst, const Visit *visit) {
@@ -174,7 +195,8 @@ static Block *decide(Rehearsal *rehearsal, Block *block, const Block *passed) {
   bool known = read_value(rehearsal, inst_arg(branch, 0), &selector);
   rehearsal->hopeful |= may_end && (known || is_partly_known(rehearsal, inst_arg(branch, 0)));
   if (!known) return NULL;
-  Block *target = branch->op == OpSwitch ? switch_target(branch, selector.lanes[0]) : successor(block, !selector.lanes[0]);
+  Block *target =
+      branch->op == OpSwitch ? switch_target(branch, selector.lanes[0]) : successor(block, !selector.lanes[0]);
   if (reaches_latch(rehearsal, block) && !reaches_latch(rehearsal, target)) rehearsal->final_test = block;
   return target;
 }
@@ -203,7 +225,8 @@ static void run_block(Rehearsal *rehearsal, Block *block, const Block *passed) {
     }
     if (is_debug(inst)) continue;
     Value value;
-    bool known = visit->arrivals && inst->type && (inst->op == OpPhi ? run_phi : run_operation)(rehearsal, inst, &value);
+    bool known =
+        visit->arrivals && inst->type && (inst->op == OpPhi ? run_phi : run_operation)(rehearsal, inst, &value);
     record(rehearsal, inst, known ? &value : NULL);
     if (!known && visit->arrivals) rehearsal->weight += kept_weight(rehearsal, inst, visit);
   }

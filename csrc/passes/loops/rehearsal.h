@@ -1,6 +1,6 @@
 /* Runs a loop at compile time, one iteration after another, on whatever is constant. It edits and interns nothing.
- * That counts the trips of any counter that can be evaluated, weighs the unrolled code, and tells the copier what it can
- * leave out. Inner loops are not run: their phis are unknown.
+ * That counts the trips of any counter that can be evaluated, weighs the unrolled code, and tells the copier what it
+ * can leave out. Inner loops are not run: their phis are unknown.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ typedef struct Visit {
 typedef struct Rehearsal {
   Region *region;
   Modes modes;
-  NodeMap *values, *visits;
+  NodeMap *values, *visits, *locals;
   VEC(Value) carried; /* For each phi of the header, in the next iteration. */
 
   /* Of the latest iteration. */
@@ -30,7 +30,8 @@ typedef struct Rehearsal {
 void rehearsal_start(Rehearsal *rehearsal, Region *region);
 /* Makes the header's phis unknown in the next iteration. */
 void rehearsal_forget(Rehearsal *rehearsal);
-/* Runs the next iteration. The conditional branch of `passed`, which may be NULL, is taken to lead towards the latch. */
+/* Runs the next iteration. The conditional branch of `passed`, which may be NULL, is taken to lead towards the latch.
+ */
 void rehearse(Rehearsal *rehearsal, const Block *passed);
 /* The weight of the loop as it stands. */
 uint32_t loop_weight(const Region *region);
