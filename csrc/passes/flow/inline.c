@@ -97,8 +97,6 @@ static bool may_be_inlined(const Inliner *in, const Function *fn) {
          !map_number(in->recursive, &fn->inst);
 }
 
-static bool is_call_of(const Operand *use) { return use->user->op == OpFunctionCall && use == use->user->operands; }
-
 static bool can_be_moved(const Inliner *in, const Function *fn) {
   return is_preset(in) && has_one_use(&fn->inst) && is_call_of(fn->inst.uses) && !is_exported(&fn->inst) &&
          !(in->module->options.without & WORK_DEAD_FUNCTIONS);
@@ -115,36 +113,9 @@ static bool passes_handles(Module *m, const Inst *call) {
   return is_handle(m, call->type);
 }
 
-/* The instructions that are expected to fold away at one call, once it is inlined. */
-static uint32_t argument_savings(const Inst *call) {
-  uint32_t savings = 0;
-  for (uint32_t i = 1; i < call->count; i++) {
-    Inst *argument = inst_arg(call, i);
-    if (is_constant(argument)) savings += 1;
-    else if (type_is_pointer(argument->type) && inst_block(pointer_root(argument)) &&
-             inst_is(pointer_root(argument), TRAIT_VARIABLE))
-      savings += 3;
-  }
-  return savings;
-}
-
-static bool copies_shrink_module(const Body *body) {
-  const Function *fn = body->fn;
-  uint64_t copied = 0, saved = 0;
-  bool stays = is_exported(&fn->inst);
-  for_each_use(use, &fn->inst) {
-    stays |= !is_call_of(use);
-    if (!is_call_of(use)) continue;
-    copied += body->size - 2; /* The first label and the return go. */
-    saved += 1 + argument_savings(use->user);
-  }
-  if (!stays) saved += body->size + 1 + function_type(fn)->count;
-  return copied <= saved;
-}
-
 static bool is_worth_copying(Inliner *in, Body *body) {
   if (body->verdict == UNDECIDED) {
-    bool worth = in->policy == INLINE_FOR_SIZE ? copies_shrink_module(body)
+    bool worth = in->policy == INLINE_FOR_SIZE ? copies_shrink_module(in->module, body->fn, body->size)
                                                : !(in->explosive && is_preset(in) && body->size > SMALL_FUNCTION);
     body->verdict = worth ? WORTH_COPYING : NOT_WORTH_COPYING;
   }

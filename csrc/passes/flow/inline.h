@@ -6,6 +6,10 @@
 static inline bool is_return(const Inst *inst) { return inst->op == OpReturn || inst->op == OpReturnValue; }
 static inline bool is_kill(const Inst *inst) { return inst->op == OpKill || inst->op == OpTerminateInvocation; }
 
+static inline bool is_call_of(const Operand *use) {
+  return use->user->op == OpFunctionCall && use == use->user->operands;
+}
+
 static inline void drop_unreachable_blocks(Module *m, Function *fn) {
   simplify_flow(m, fn, &(PassCall){.work = WORK_UNREACHABLE_BLOCKS});
 }
@@ -31,3 +35,6 @@ bool splice_callee(Module *m, Inst *call, NodeMap *copies, bool clear_locals);
 
 /* Brings the debug information of `blocks`, which came from the callee of `call`, into the caller. */
 void adopt_debug_info(Module *m, const Inst *call, Block *const *blocks, uint32_t count);
+
+/* `size` counts the labels and instructions of `fn`. */
+bool copies_shrink_module(Module *m, const Function *fn, uint32_t size);
