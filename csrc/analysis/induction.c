@@ -176,8 +176,7 @@ bool find_crossing(const Loop *loop, Inst *condition, Crossing *out) {
   return true;
 }
 
-/* Whether taking the edge from `from` to `to` ends the loop at once. */
-static bool leaves(const Loop *loop, const Block *from, const Block *to) {
+bool ends_loop(const Loop *loop, const Block *from, const Block *to) {
   if (!in_loop(loop, to)) return true;
   const Inst *only = skip_debug(to->body.first);
   return only->op == OpBranch && !in_loop(loop, inst_target(only, 0)) && sole_predecessor(to) == from;
@@ -186,8 +185,8 @@ static bool leaves(const Loop *loop, const Block *from, const Block *to) {
 static bool count_by_test(const Loop *loop, Block *block, Trips *out) {
   const Inst *branch = block->body.last;
   if (branch->op != OpBranchConditional || block->flow->loop != loop || !dominates(block, loop->latch)) return false;
-  bool leaves_if_true = leaves(loop, block, inst_target(branch, 1));
-  if (leaves_if_true == leaves(loop, block, inst_target(branch, 2))) return false;
+  bool leaves_if_true = ends_loop(loop, block, inst_target(branch, 1));
+  if (leaves_if_true == ends_loop(loop, block, inst_target(branch, 2))) return false;
   Crossing crossing;
   if (!find_crossing(loop, inst_arg(branch, 0), &crossing)) return false;
   *out = (Trips){block, crossing.induction, crossing.first == leaves_if_true ? 0 : crossing.flip};

@@ -29,6 +29,9 @@ typedef struct Crossing {
 
 bool find_crossing(const Loop *loop, Inst *condition, Crossing *out);
 
+/* Whether taking the edge from `from` to `to` ends the loop at once, by way of an empty block at most. */
+bool ends_loop(const Loop *loop, const Block *from, const Block *to);
+
 /* The test that ends a counted loop, unless something else ends it sooner. */
 typedef struct Trips {
   Block *test;         /* It runs once in each iteration, and its conditional branch leaves the loop. */

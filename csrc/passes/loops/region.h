@@ -19,6 +19,7 @@ typedef struct Region {
 
   const Loop *loop;
   Block *header, *latch;
+  bool declined;   /* It was offered in an earlier round, and nothing within it has changed. */
   BlockVec blocks; /* In reverse postorder, with the continue construct last. */
 
   /* From survey_loop. */
@@ -33,7 +34,7 @@ typedef struct Region {
   Block *preheader;
 
   /* Private. */
-  NodeMap *marks;
+  NodeMap *marks, *offered;
   struct Nest *nests;
   InstVec variables;
   bool may_edit, wants_cleanup;

@@ -64,6 +64,7 @@ void rehearsal_start(Rehearsal *rehearsal, Region *region) {
     rehearsal->modes = module_modes(region->module);
   }
   rehearsal->region = region;
+  rehearsal->max_weight = NEVER;
   map_clear(rehearsal->values);
   map_clear(rehearsal->visits);
   map_clear(rehearsal->locals);
@@ -243,6 +244,7 @@ void rehearse(Rehearsal *rehearsal, const Block *passed) {
     visit->arrivals = !i;
     visit->decided = NULL;
   }
-  for (uint32_t i = 0; i < blocks->count; i++) run_block(rehearsal, blocks->items[i], passed);
+  for (uint32_t i = 0; i < blocks->count && rehearsal->weight <= rehearsal->max_weight; i++)
+    run_block(rehearsal, blocks->items[i], passed);
   carry_from(rehearsal, carried_value);
 }

@@ -19,6 +19,8 @@ typedef struct Rehearsal {
   NodeMap *values, *visits, *locals;
   VEC(Value) carried; /* For each phi of the header, in the next iteration. */
 
+  uint64_t max_weight; /* An iteration that weighs more is abandoned, and all else about it is void. */
+
   /* Of the latest iteration. */
   bool goes_on;      /* It may take the back edge. */
   bool hopeful;      /* Something known bears on whether it does, so a later iteration might not. */

@@ -25,6 +25,7 @@ static bool offer(Region *region, const Loop *loop, const LoopTransform *transfo
   region->loop = loop;
   region->header = loop->header;
   region->latch = loop->latch;
+  region->declined = !map_add(region->offered, &loop->header->inst);
   map_clear(region->copies);
   return transform->apply(region, transform->context);
 }
@@ -37,6 +38,7 @@ static bool run_round(Region *region, const Flow *flow, const LoopTransform *tra
   for (uint32_t i = flow->loops.count; i-- && !region->wants_cleanup;) {
     Nest *nest = &nests[i];
     if (!nest->changed && nest->height <= MAX_HEIGHT) nest->changed = offer(region, &loops[i], transform);
+    if (nest->changed || region->wants_cleanup) map_put_number(region->offered, &loops[i].header->inst, 0);
     changed |= nest->changed;
     if (!loops[i].parent) continue;
     Nest *outer = &nests[loops[i].parent - loops];
@@ -49,7 +51,7 @@ static bool run_round(Region *region, const Flow *flow, const LoopTransform *tra
 void transform_loops(Module *m, Function *fn, const LoopTransform *transform) {
   if (!require_flow(m, fn)->loops.count) return;
   Arena *scratch = scratch_open(m);
-  Region region = {m, fn, scratch, map_new(scratch), .marks = map_new(scratch)};
+  Region region = {m, fn, scratch, map_new(scratch), .marks = map_new(scratch), .offered = map_new(scratch)};
   for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
     const Flow *flow = require_flow(m, fn);
     /* Dead blocks obey no rule, so they are emptied first, but only once there is a loop to change. */

@@ -7,6 +7,7 @@
 /* How long a loop is rehearsed in the hope that it ends, if its trips have no closed form; and one that is not marked.
  */
 enum { MAX_SEARCHED_TRIPS = 4096, MAX_UNMARKED_TRIPS = 128 };
+enum { MAX_GUESSED_INSTRUCTIONS = 24, MAX_SHARES = 2 };
 /* What the constructs around an iteration with a continue, and around a loop with a break, add. */
 enum { GATE_WEIGHT = 4, SCOPE_WEIGHT = 3 };
 
@@ -30,15 +31,13 @@ static bool knows_a_flag(const Rehearsal *rehearsal) {
   return false;
 }
 
-/* Rehearses until the loop ends, or has gone past either limit. */
-static bool rehearse_to_end(Rehearsal *rehearsal, Region *region, uint64_t max_trips, uint64_t max_weight,
-                            Count *count) {
-  *count = (Count){0};
-  rehearsal_start(rehearsal, region);
-  for (;; count->back_edges++) {
+/* Rehearses until the loop ends, or has gone past `max_trips` or `max_weight`. */
+static bool rehearse_to_end(Rehearsal *rehearsal, uint64_t max_trips, uint64_t max_weight, Count *count) {
+  for (*count = (Count){0};; count->back_edges++) {
+    rehearsal->max_weight = MIN(rehearsal->max_weight, max_weight - count->weight);
     rehearse(rehearsal, NULL);
-    count->weight += rehearsal->weight + (region->continues && rehearsal->goes_on ? GATE_WEIGHT : 0);
-    if (count->weight > max_weight) return false;
+    count->weight += rehearsal->weight + (rehearsal->region->continues && rehearsal->goes_on ? GATE_WEIGHT : 0);
+    if (count->weight > max_weight || rehearsal->weight > rehearsal->max_weight) return false;
     if (!rehearsal->goes_on) break;
     if (count->back_edges >= max_trips) return false;
     /* A flag that starts unknown may be known from the second iteration on. */
@@ -64,14 +63,13 @@ static bool fits(Region *region, uint64_t copies) {
 static bool count_marked(Rehearsal *rehearsal, Region *region, Count *count) {
   uint64_t max_trips = MIN(MAX_SEARCHED_TRIPS, MAX_LOOP_GROWTH / region->size);
   Trips trips;
-  if (count_trips(region->loop, &trips)) {
-    *count = (Count){trips.back_edges, .test = trips.test};
-    if (trips.exact || trips.back_edges <= max_trips) return true;
-    Count sooner;
-    if (rehearse_to_end(rehearsal, region, max_trips, NEVER, &sooner)) *count = sooner;
-    return true;
+  bool counted = count_trips(region->loop, &trips);
+  if (!counted || (!trips.exact && trips.back_edges > max_trips)) {
+    rehearsal_start(rehearsal, region);
+    if (rehearse_to_end(rehearsal, max_trips, NEVER, count)) return true;
   }
-  return rehearse_to_end(rehearsal, region, max_trips, NEVER, count);
+  if (counted) *count = (Count){trips.back_edges, .test = trips.test};
+  return counted;
 }
 
 static bool unroll_fully(Unroller *unroller, Region *region, uint64_t back_edges) {
@@ -92,23 +90,45 @@ static bool unroll_fully(Unroller *unroller, Region *region, uint64_t back_edges
   return true;
 }
 
+/* A quick guess at what a rehearsal would find, from the first `*budget` instructions behind `value`. */
+static bool might_be_known(const Loop *loop, const Inst *value, uint32_t *budget) {
+  if (is_invariant(loop, value) || !*budget) return is_constant(value);
+  --*budget;
+  if (value->op == OpPhi && inst_block(value) == loop->header) {
+    const Inst *start = entry_value(loop, value);
+    return (start && is_constant(start)) || value->type->op == OpTypeBool;
+  }
+  bool one_will_do = value->op == OpPhi || value->op == OpLogicalAnd || value->op == OpLogicalOr;
+  if (!one_will_do && !can_evaluate(inst_op(value))) return false;
+  for_each_arg(arg, value)
+    if (arg->op != OpLabel && might_be_known(loop, arg, budget) == one_will_do) return one_will_do;
+  return !one_will_do;
+}
+
 static bool might_end_soon(const Loop *loop) {
-  for_each_phi(phi, loop->header)
-    for_each_arg(input, phi)
-      if (is_constant(input)) return true;
-  const Inst *back = loop->latch->body.last;
-  return !is_reachable(loop->latch) || (back->op == OpBranchConditional && is_constant(inst_arg(back, 0)));
+  for (uint32_t i = 0; i < loop->block_count; i++) {
+    const Block *block = loop->blocks[i];
+    uint32_t budget = MAX_GUESSED_INSTRUCTIONS;
+    if (block->body.last->op != OpBranchConditional || block->flow->loop != loop) continue;
+    if ((ends_loop(loop, block, successor(block, 0)) || ends_loop(loop, block, successor(block, 1))) &&
+        might_be_known(loop, inst_arg(block->body.last, 0), &budget))
+      return true;
+  }
+  return !is_reachable(loop->latch);
 }
 
 static bool unroll_if_smaller(Unroller *unroller, Region *region) {
+  if (region->declined || !might_end_soon(region->loop)) return false;
   Trips trips;
-  bool counted = count_trips(region->loop, &trips);
+  bool counted = count_trips(region->loop, &trips), exact = counted && trips.exact;
   uint64_t max_trips = loop_control(region->loop) & LoopControlDontUnroll ? 0 : MAX_UNMARKED_TRIPS;
-  if (counted && trips.exact && trips.back_edges > max_trips) return false;
-  if (!might_end_soon(region->loop) || !survey_loop(region)) return false;
-  uint64_t weight = loop_weight(region) - (counted && !trips.exact ? SCOPE_WEIGHT : 0);
+  if ((exact && trips.back_edges > max_trips) || !survey_loop(region)) return false;
+  uint64_t weight = loop_weight(region) - (counted && !exact ? SCOPE_WEIGHT : 0);
+  rehearsal_start(&unroller->rehearsal, region);
+  /* Iterations are mostly alike, so one that takes much more than its share settles the matter. */
+  if (counted && trips.back_edges) unroller->rehearsal.max_weight = MAX_SHARES * weight / trips.back_edges;
   Count count;
-  return rehearse_to_end(&unroller->rehearsal, region, max_trips, weight, &count) &&
+  return rehearse_to_end(&unroller->rehearsal, max_trips, weight, &count) &&
          has_room(region, count.weight + region->size) && unroll_fully(unroller, region, count.back_edges);
 }
 
