@@ -184,12 +184,23 @@ static void trim_results(Trimmer *trimmer, Function *fn) {
     rewrite_return(trimmer, trimmer->returns.items[i], type, results, count);
 }
 
+/* That a function keeps no copy of a pointer matters only to its callers, and an entry point has none. */
+static void drop_promises_to_callers(Module *m) {
+  for_each_entry_point(entry, m)
+    for_each_parameter(parameter, entry_function(entry))
+      for_each_note(note, parameter)
+        if (note_decoration(note) == DecorationFuncParamAttr &&
+            inst_word(note, 1) == FunctionParameterAttributeNoCapture)
+          inst_remove(m, note);
+}
+
 void trim_signatures(Module *m, PassCall *call) {
   (void)call;
   Arena *scratch = scratch_open(m);
   Trimmer trimmer = {m, scratch};
   FunctionVec functions = {0};
   collect_private_functions(m, scratch, &functions);
+  if (!m->structured) drop_promises_to_callers(m);
   /* Constants and disuse of results go down the call graph; constant results and disuse of parameters come up. */
   for (uint32_t i = functions.count; i--;) {
     fix_parameters(&trimmer, functions.items[i]);

@@ -149,7 +149,7 @@ static bool try_peeling(Region *region, void *context) {
   find_tests(peeler, region);
   choose_tests(peeler, (threshold ? threshold : DEFAULT_THRESHOLD) / region->size);
   if (!peeler->tests.count || !has_room(region, (uint64_t)region->size * peeler->tests.count)) return false;
-  if (!open_loop(region, false)) return false;
+  if (peeler->tests.count > region->headroom || !open_loop(region, false)) return false;
 
   peeler->counters.count = 0;
   for_each_phi(phi, region->header) {

@@ -11,8 +11,9 @@ uint32_t loop_control(const Loop *loop) {
 bool has_room(const Region *region, uint64_t growth) {
   const Module *m = region->module;
   uint32_t limit = m->options.id_limit ? m->options.id_limit : DEFAULT_ID_LIMIT;
-  /* New nodes get their ids when they are written, so the bound does not count them yet. */
-  return growth <= MAX_LOOP_GROWTH && (uint64_t)m->bound + m->node_count + growth <= limit;
+  if (growth > SMALL_GROWTH && m->code_made - m->code_removed + growth > LARGE_MODULE) return false;
+  /* New nodes get their ids when they are written, so the bound does not count them yet. `growth` is an estimate. */
+  return growth <= MAX_LOOP_GROWTH && (uint64_t)m->bound + m->node_count + 2 * growth <= limit;
 }
 
 Builder clear_terminator(Module *m, Block *block) {
@@ -115,12 +116,13 @@ static int by_order(const void *a, const void *b) {
 bool survey_loop(Region *region) {
   const Loop *loop = region->loop;
   bool sorted = true;
-  region->blocks.count = region->size = 0;
+  region->blocks.count = region->size = region->exit_count = 0;
   for (uint32_t i = 0; i < loop->block_count; i++) {
     Block *block = loop->blocks[i];
     sorted &= !i || loop->blocks[i - 1]->flow->number < block->flow->number;
     vec_push(region->scratch, &region->blocks, block);
     region->size++;
+    for (uint32_t j = 0; j < successor_count(block); j++) region->exit_count += !in_loop(loop, successor(block, j));
     for_each_inst(inst, block) {
       if (inst->op == OpLoopControlINTEL) return false;
       region->size += !is_debug(inst);
@@ -302,7 +304,8 @@ bool open_loop(Region *region, bool close_body) {
   /* The header dominates whatever may come between the body and the continue construct. */
   Closing body = {region, 1, region->body_count, region->continue_target};
   close_body &= region->continue_target != NULL;
-  if (!begin_editing(region) || !can_close(&whole) || (close_body && !can_close(&body))) return false;
+  if (!region->headroom || !begin_editing(region) || !can_close(&whole) || (close_body && !can_close(&body)))
+    return false;
 
   region->preheader = find_preheader(region->loop);
   if (!region->preheader || block_merge(region->preheader))

@@ -8,8 +8,9 @@
 #include "analysis/induction.h"
 #include "passes/pass.h"
 
-/* No loop is copied into more instructions than this. */
-enum { MAX_LOOP_GROWTH = 1 << 18 };
+/* No loop is copied into more instructions than the first; and once the module would pass the second, than the third.
+ */
+enum { MAX_LOOP_GROWTH = 1 << 18, LARGE_MODULE = 1 << 20, SMALL_GROWTH = 1 << 10 };
 
 typedef struct Region {
   Module *module;
@@ -19,11 +20,13 @@ typedef struct Region {
 
   const Loop *loop;
   Block *header, *latch;
-  bool declined;   /* It was offered in an earlier round, and nothing within it has changed. */
-  BlockVec blocks; /* In reverse postorder, with the continue construct last. */
+  bool declined;     /* It was offered in an earlier round, and nothing within it has changed. */
+  uint32_t headroom; /* How many constructs may be put around any block of the function. */
+  BlockVec blocks;   /* In reverse postorder, with the continue construct last. */
 
   /* From survey_loop. */
   uint32_t size;          /* In instructions and labels, debug information aside. */
+  uint32_t exit_count;    /* Of edges. */
   uint32_t body_count;    /* The blocks before the continue construct. */
   Block *continue_target; /* NULL in a kernel, and if it is the header. */
   Block *exit;            /* NULL if a kernel's loop has several, or none. */
@@ -57,7 +60,7 @@ bool begin_editing(Region *region);
 
 /* Fills in the facts above, at the cost of a walk of the loop. False if the loop cannot be copied. */
 bool survey_loop(Region *region);
-/* Whether that many more instructions stay within MAX_LOOP_GROWTH and the module's limit on ids. */
+/* Whether that many more instructions stay within the limits above and the module's limit on ids. */
 bool has_room(const Region *region, uint64_t growth);
 
 /* Gives a surveyed loop a preheader that only branches to it and an exit that only it branches to, and passes every

@@ -1,5 +1,5 @@
 /* Offers loops to a transform, in rounds. */
-#include "passes/flow/flow.h"
+#include "passes/flow/shaper.h"
 #include "passes/loops/region.h"
 #include "passes/memory/memory.h"
 
@@ -48,6 +48,12 @@ static bool run_round(Region *region, const Flow *flow, const LoopTransform *tra
   return changed;
 }
 
+static uint32_t headroom(const Module *m, const Flow *flow, Arena *scratch) {
+  uint32_t deepest = m->structured ? flow->reached / 2 : 0;
+  if (deepest > NESTING_LIMIT / 2) nesting_depths(scratch, flow, &deepest);
+  return NESTING_LIMIT - MIN(deepest, NESTING_LIMIT);
+}
+
 void transform_loops(Module *m, Function *fn, const LoopTransform *transform) {
   if (!require_flow(m, fn)->loops.count) return;
   Arena *scratch = scratch_open(m);
@@ -56,6 +62,7 @@ void transform_loops(Module *m, Function *fn, const LoopTransform *transform) {
     const Flow *flow = require_flow(m, fn);
     /* Dead blocks obey no rule, so they are emptied first, but only once there is a loop to change. */
     region.may_edit |= flow->preorder.count == flow->order.count;
+    region.headroom = headroom(m, flow, scratch);
     bool changed = run_round(&region, flow, transform);
     if (!changed && !region.wants_cleanup) break;
     PassCall cleanup = {.work = changed ? transform->cleanup : WORK_UNREACHABLE_BLOCKS};

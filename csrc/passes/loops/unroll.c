@@ -49,13 +49,19 @@ static bool rehearse_to_end(Rehearsal *rehearsal, uint64_t max_trips, uint64_t m
 
 static void warn_of_size(Module *m) {
   static const char WARNING[] = "a loop marked Unroll is left as it is: unrolling stops at 262144 instructions a loop, "
-                                "and at the limit on ids";
-  _Static_assert(MAX_LOOP_GROWTH == 262144, "the warning names the limit");
+                                "at 1048576 a module, and at the limit on ids";
+  _Static_assert(MAX_LOOP_GROWTH == 262144 && LARGE_MODULE == 1048576, "the warning names the limits");
   if (!m->warnings.count || strcmp(vec_last(&m->warnings), WARNING) != 0) module_warn(m, "%s", WARNING);
 }
 
+/* A phi after the loop gets an input for each break of each copy. */
+static bool phis_fit(const Region *region, uint64_t copies) {
+  return (copies + 1) * (region->exit_count - (region->exit_count > 0)) < MAX_INST_WORDS / 4;
+}
+
 static bool fits(Region *region, uint64_t copies) {
-  if (copies <= MAX_LOOP_GROWTH && has_room(region, copies * region->size)) return true;
+  if (copies <= MAX_LOOP_GROWTH && has_room(region, copies * loop_weight(region)) && phis_fit(region, copies))
+    return true;
   warn_of_size(region->module);
   return false;
 }
