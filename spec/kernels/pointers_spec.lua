@@ -156,3 +156,19 @@ describe("respell_for_llvm", function()
 
   it("leaves other producers' kernels alone", function() assert.is_false(building(7):respell_for_llvm()) end)
 end)
+
+describe("narrow_indices", function()
+  local function indexing(conversion)
+    local body =
+      "%i = $conversion\n%q = OpPtrAccessChain %ptr_CrossWorkgroup_int %p %i\n%r = OpLoad %int %q\nOpReturnValue %r"
+    return kernel(body, { params = "%p:%ptr_CrossWorkgroup_int %x:%int %wide:%long", conversion = conversion })
+  end
+
+  it("drops a sign extension, but no zero extension or truncation", function()
+    local m = indexing "OpSConvert %long %x"
+    assert.is_true(m:narrow_indices())
+    assert.valid_with(m, { has = "%p %x", lacks = "OpSConvert" })
+    assert.is_false(indexing("OpUConvert %long %x"):narrow_indices())
+    assert.is_false(indexing("OpSConvert %int %wide"):narrow_indices())
+  end)
+end)

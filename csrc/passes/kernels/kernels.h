@@ -1,4 +1,4 @@
-/* Passes over the physical pointers of OpenCL kernels. They do nothing under logical addressing. */
+/* Passes for OpenCL kernels. They leave shaders alone. */
 #pragma once
 
 #include "passes/pass.h"
@@ -10,6 +10,10 @@ void simplify_pointers(Module *m, Function *fn, PassCall *call);
 Inst *constant_content(const Inst *pointer);
 
 void drop_blanket_hints(Module *m, PassCall *call);
+/* Chains are combined by adding indices of one width, so this comes after the simplifier. */
+void narrow_indices(Module *m, Function *fn, PassCall *call);
+/* The loop passes want the test at the top, so this comes after them. */
+void rotate_loops(Module *m, Function *fn, PassCall *call);
 /* The simplifier undoes this, so it comes last. */
 void respell_for_llvm(Module *m, Function *fn, PassCall *call);
 

@@ -56,3 +56,16 @@ void simplify_pointers(Module *m, Function *fn, PassCall *call) {
   if (has_generic_casts) infer_storage_classes(m, fn);
   if (has_raw_accesses || m->edits != before) retype_accesses(m, fn);
 }
+
+void narrow_indices(Module *m, Function *fn, PassCall *call) {
+  (void)call;
+  if (m->structured) return;
+  for_each_in_function(chain, fn) {
+    for (uint32_t i = 1; inst_is(chain, TRAIT_ACCESS_CHAIN) && i < chain->count; i++) {
+      Inst *wide = inst_arg(chain, i);
+      if (wide->op != OpSConvert || type_width(inst_arg(wide, 0)->type) > type_width(wide->type)) continue;
+      inst_set_arg(m, chain, i, inst_arg(wide, 0));
+      if (!wide->uses) inst_remove(m, wide);
+    }
+  }
+}
