@@ -1,7 +1,8 @@
 -- A scatter plot of CPU time against module size, with both axes logarithmic, as SVG.
 local WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 720, 440, 70, 24, 20, 52
 local COLOURS = { "#2b6cb0", "#d9822b" }
-local SIZES = { [2] = "100 B", [3] = "1 kB", [4] = "10 kB", [5] = "100 kB", [6] = "1 MB", [7] = "10 MB", [8] = "100 MB" }
+local SIZES =
+  { [2] = "100 B", [3] = "1 kB", [4] = "10 kB", [5] = "100 kB", [6] = "1 MB", [7] = "10 MB", [8] = "100 MB" }
 
 local function time_label(power) return power < 0 and ("%g ms"):format(10 ^ (power + 3)) or ("%g s"):format(10 ^ power) end
 
@@ -26,7 +27,11 @@ return function(series)
   local function label(at_x, at_y, anchor, text)
     add('<text x="%.0f" y="%.0f" text-anchor="%s">%s</text>', at_x, at_y, anchor, text)
   end
-  add('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="13">', WIDTH, HEIGHT)
+  add(
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="13">',
+    WIDTH,
+    HEIGHT
+  )
   add '<rect width="100%%" height="100%%" fill="white"/>'
   for power = first_x, last_x do
     add('<path d="M%.0f %dV%d" stroke="#ddd"/>', x(power), TOP, HEIGHT - BOTTOM)

@@ -9,7 +9,8 @@ local spv = require "spvopt"
 
 local params = ...
 local LARGE, PEER = 100000, { "spirv-opt", "--skip-validation" }
-local COMMAND, MEASURE, FLOOR = params.build .. "/spvopt", params.build .. "/bench/measure", params.build .. "/bench/floor"
+local COMMAND, MEASURE, FLOOR =
+  params.build .. "/spvopt", params.build .. "/bench/measure", params.build .. "/bench/floor"
 local SCRATCH = params.build .. "/bench/scratch"
 local OUT = SCRATCH .. "/out"
 
@@ -112,7 +113,16 @@ local function with_flag(list, flag) return compare(list, { COMMAND, flag }, { P
 local function times_row(name, results, ...)
   local ours, theirs = total(results, "ours"), total(results, "theirs")
   local mean, lowest = ratios(results, "cpu")
-  row(name, #results, duration(ours), duration(theirs), theirs and ("%.1f"):format(theirs / ours) or "-", mean, lowest, ...)
+  row(
+    name,
+    #results,
+    duration(ours),
+    duration(theirs),
+    theirs and ("%.1f"):format(theirs / ours) or "-",
+    mean,
+    lowest,
+    ...
+  )
 end
 
 local function times_heading(title, ...)
@@ -203,15 +213,19 @@ end
 function tables.passes()
   times_heading "Each pass that needs no argument, on the large modules"
   for _, pass in ipairs(spv.passes) do
-    if not pass.usage:find "^=" then times_row(("`--%s`"):format(pass.name), with_flag(large_or_all(), "--" .. pass.name)) end
+    if not pass.usage:find "^=" then
+      times_row(("`--%s`"):format(pass.name), with_flag(large_or_all(), "--" .. pass.name))
+    end
   end
 end
 
 io.stdout:setvbuf "line"
 shell("mkdir", "-p", SCRATCH)
-print(("%d modules. A ratio is the figure of SPIRV-Tools over that of spvopt, and a mean is geometric."):format(#modules))
+print(
+  ("%d modules. A ratio is the figure of SPIRV-Tools over that of spvopt, and a mean is geometric."):format(#modules)
+)
 for name in params.tables:gmatch "%S+" do
-  local write = tables[name] or require("spvopt.catalog").unknown("table", name, tables)
-  write()
+  if not tables[name] then require("spvopt.catalog").unknown("table", name, tables) end
+  tables[name]()
 end
 shell("rm", "-rf", SCRATCH)

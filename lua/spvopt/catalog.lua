@@ -58,7 +58,8 @@ function M.unknown_flag(flag, others)
 end
 
 ---@param name string
-function M.unknown_method(name) M.unknown("method or pass", name, core.methods, pass_names("method", "")) end
+---@return any # Nothing: it raises.
+function M.unknown_method(name) return M.unknown("method or pass", name, core.methods, pass_names("method", "")) end
 
 ---Raises unless `name` is that of a built-in rule.
 ---@param name string

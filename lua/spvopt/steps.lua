@@ -20,7 +20,7 @@ local edits, set_options = core.methods.edits, core.methods.options
 ---A compiled step.
 ---@class spvopt.Node
 ---@field name string
----@field run fun(node: spvopt.Node, m: spvopt.Module, scope: spvopt.Scope)
+---@field run fun(node: spvopt.Node, m: spvopt.Module, scope: spvopt.RunScope)
 ---@field [any] any
 
 ---A compiled step with the options that its flags set, which hold for all of it.
@@ -31,7 +31,7 @@ local edits, set_options = core.methods.edits, core.methods.options
 ---@field flags? fun(): table<string, any> More flags to suggest for a misspelt one.
 
 ---What holds while a step runs. An inner scope inherits from the outer one.
----@class spvopt.Scope
+---@class spvopt.RunScope
 ---@field observer? spvopt.Observer
 ---@field without? string[] What presets are to leave out.
 ---@field skipped? table<string, boolean> The passes that the running preset leaves out.
@@ -47,7 +47,7 @@ local edits, set_options = core.methods.edits, core.methods.options
 local FIXPOINT_ROUNDS, MAX_DEPTH = 100, 100
 local NO_SCOPE, NO_VALUES = {}, {}
 
----@type table<spvopt.Module, spvopt.Scope>
+---@type table<spvopt.Module, spvopt.RunScope>
 local scopes = setmetatable({}, { __mode = "k" })
 
 ---The rows that have been asked for or registered.
@@ -99,6 +99,7 @@ local function enter(m, scope, options)
   return scope
 end
 
+---@return any
 local function observed(m, scope, name, fn, ...)
   if not scope.observer then return fn(...) end
   local arguments, result = table.pack(...), nil
@@ -205,8 +206,8 @@ end
 ---Puts a plan's options and `inner` in force until the result is closed.
 ---@param m spvopt.Module
 ---@param plan spvopt.Plan
----@param inner spvopt.Scope
----@return spvopt.Scope
+---@param inner spvopt.RunScope
+---@return spvopt.RunScope
 function M.enter_plan(m, plan, inner)
   if #plan.without > 0 then
     M.check_without(plan.without)
@@ -217,7 +218,7 @@ end
 
 ---@param m spvopt.Module
 ---@param plan spvopt.Plan
----@param inner? spvopt.Scope
+---@param inner? spvopt.RunScope
 ---@return boolean changed
 function M.run_plan(m, plan, inner)
   local before = edits(m)
@@ -375,7 +376,7 @@ function core.methods.run(m, step) return M.run_plan(m, M.compile(step)) end
 ---@return function
 function M.method(name)
   local row = not name:find("-", 1, true) and M.row((name:gsub("_", "-")))
-    or require("spvopt.catalog").unknown_method(name)
+  if not row then return require("spvopt.catalog").unknown_method(name) end
   core.methods[name] = function(m, ...)
     if type(m) ~= "userdata" then core.fail(("call it with a colon: m:%s()"):format(name)) end
     if ... ~= nil and not (row.form or row.run) then core.fail(name .. " takes no argument") end

@@ -42,6 +42,11 @@ describe("the command line", function()
     assert.equal("3\n", printed(folder .. "/a;?/main.lua"))
   end)
 
+  it("keeps what a script prints out of a module on standard output", function()
+    local result = support.spvopt({ fixtures.script 'print(1, nil) io.write "2" return {}', "-o", "-" }, BINARY)
+    assert.same({ status = 0, out = BINARY, err = "1\tnil\n2" }, result)
+  end)
+
   it("makes a script's pass a flag", function()
     local script = fixtures.script [[
       require("spvopt").register_pass { name = "greet", summary = "Says hello.", run = function(_, who) print(who) end }]]

@@ -55,6 +55,8 @@ describe("several inputs", function()
 
   it("report a bad script or flag once", function()
     fixtures.fails("script.lua:1: boom", { fixtures.script 'error "boom"', folder, "-o", out })
+    fixtures.fails("unknown target", { "--target-env=metal", folder, "-o", out })
+    fixtures.fails("unknown pass or rule", { "--without=nothing", folder, "-o", out })
     fixtures.fails("unknown flag", { "--nonsense", folder, "-o", out })
   end)
 

@@ -37,6 +37,7 @@ describe("the command's input", function()
     assert.equal(BINARY, fixtures.run({ "-", "-o", "-" }, BINARY).out)
     assert.equal(BINARY, fixtures.run({ "--null", "-o", "-" }, BINARY).out)
     fixtures.fails("give -o", { "--null" }, BINARY)
+    fixtures.fails("give -o", { "/dev/null" })
   end)
 
   for what, case in pairs {

@@ -36,6 +36,7 @@ describe("watching a run", function()
     local text = stderr("--time-report", "--null", "--strip-debug", script)
     local before, after, change = text:match "\nnull [^\n]* (%d+)\nstrip%-debug [^\n]* (%d+) +(%-%d+)\n"
     assert.equal(tonumber(change), after - before)
+    assert.matches("\n +1  mine\n", text)
     assert.matches("^step +CPU s +wall s +user s +system s", text)
   end)
 

@@ -46,7 +46,8 @@ describe("vectorize", function()
   end)
 
   it("packs products whose sum must stay scalar, and makes a dot product only with fast math", function()
-    local SUM = LANES .. "%x = OpFMul %float %a0 %b0 %y = OpFMul %float %a1 %b1 %r = OpFAdd %float %x %y OpReturnValue %r"
+    local SUM = LANES
+      .. "%x = OpFMul %float %a0 %b0 %y = OpFMul %float %a1 %b1 %r = OpFAdd %float %x %y OpReturnValue %r"
     local exact = vectorized(func(SUM, { returns = "%float" }))
     assert.valid_with(exact, { has = "OpFMul %v2float %a %b", lacks = "OpDot" })
     for _, m in ipairs { exact, func(SUM, { returns = "%float" }) } do
@@ -102,22 +103,32 @@ describe("vectorize", function()
     assert.valid_with(vectorized(m), { count = { ["OpPhi %v2float"] = 1, OpFMul = 1, OpCompositeExtract = 0 } })
   end)
 
-  local PAIR = "%x = OpFDiv %float %a0 %b0 %y = OpFDiv %float $top %b1 %r = OpCompositeConstruct %v2float %x %y OpReturnValue %r"
+  local PAIR =
+    "%x = OpFDiv %float %a0 %b0 %y = OpFDiv %float $top %b1 %r = OpCompositeConstruct %v2float %x %y OpReturnValue %r"
 
-  it("leaves lanes that depend on each other", function() assert.is_false(func(LANES .. PAIR, { top = "%x" }):vectorize()) end)
+  it(
+    "leaves lanes that depend on each other",
+    function() assert.is_false(func(LANES .. PAIR, { top = "%x" }):vectorize()) end
+  )
 
-  it("leaves lanes that differ in precision", function()
-    assert.is_false(func(LANES .. PAIR, { top = "%a1", decorations = "OpDecorate %x RelaxedPrecision" }):vectorize())
-  end)
+  it(
+    "leaves lanes that differ in precision",
+    function()
+      assert.is_false(func(LANES .. PAIR, { top = "%a1", decorations = "OpDecorate %x RelaxedPrecision" }):vectorize())
+    end
+  )
 
-  it("leaves what would not shrink", function()
-    assert.is_false(func([[
+  it(
+    "leaves what would not shrink",
+    function()
+      assert.is_false(func([[
       %t = OpFNegate %float %s
       %x = OpFSub %float %s %t
       %y = OpFSub %float %t %s
       %r = OpCompositeConstruct %v2float %x %y
       OpReturnValue %r]]):vectorize())
-  end)
+    end
+  )
 
   describe("on memory", function()
     local function shader(body)

@@ -33,6 +33,12 @@ local function process(command, plan, job, log)
   return cli.process(command, plan, m, output, log)
 end
 
+local function checked_plan(command)
+  local plan = cli.plan(command)
+  if plan.options.target_env then core.functions.new():options(plan.options) end
+  return plan
+end
+
 local prepared_command, prepared_plan
 
 ---Runs in a worker's interpreter. It raises only for what would fail every input, such as a bad script.
@@ -42,7 +48,7 @@ local prepared_command, prepared_plan
 ---@return boolean reusable No script has run, so the next input can have this interpreter too.
 function M.work(words, job)
   local command = prepared_command or cli.parse(unpack_list(words, {}))
-  prepared_command, prepared_plan = command, prepared_plan or cli.plan(command)
+  prepared_command, prepared_plan = command, prepared_plan or checked_plan(command)
   local lines = {}
   local function log(text) lines[#lines + 1] = text end
   local ok, bytes = pcall(process, command, prepared_plan, job, log)

@@ -1,4 +1,4 @@
--- Files that configure a run: -Oconfig's words, and scripts that would not load.
+-- What few runs need as they start, kept apart so that the others need not load it.
 local M = {}
 
 ---Puts the words of an -Oconfig file after the flag at `at`.
@@ -30,6 +30,18 @@ function M.explain_script(path, problem)
   local file <close> = io.open(path, "rb")
   local start = file and file:read(2)
   return (start == "\xFF\xFE" or start == "\xFE\xFF") and path .. " is UTF-16 text; save it as UTF-8" or problem
+end
+
+---Keeps what scripts print out of a module that goes to standard output.
+function M.print_to_stderr()
+  io.output(io.stderr)
+  rawset(_G, "print", function(...)
+    local texts = table.pack(...)
+    for i = 1, texts.n do
+      texts[i] = tostring(texts[i])
+    end
+    io.stderr:write(table.concat(texts, "\t"), "\n")
+  end)
 end
 
 return M

@@ -14,12 +14,15 @@ local M = {}
 ---@field output? string
 ---@field jobs? integer
 ---@field action? string What to do in place of optimizing: a function of spvopt.cli.actions.
+---@field scripted? boolean A script has run.
+---@field returned? boolean One of them returned a step.
 ---@field watch? boolean Something is to be shown of each step.
 ---@field [string] any
 
 -- The command's own flags. Those that a step may hold too are in spvopt.options.
 local SWITCHES = { ["-S"] = "text", ["--raw-id"] = "raw_ids", ["--check"] = "check" }
 local WATCHERS = { ["--print-all"] = "print_all", ["--print-changed"] = "print_changed", ["--time-report"] = "times" }
+---@type table<string, string>
 local FILES = { ["--report"] = "report", ["--depfile"] = "depfile", ["-Oconfig"] = "config" }
 local ACTIONS = { ["-h"] = "help", ["--help"] = "help", ["--version"] = "version", ["--list-passes"] = "list_passes" }
 ACTIONS["--check-rules"] = "check_rules"
@@ -80,7 +83,7 @@ function M.parse(words)
       if flag == "-Oconfig" then require("spvopt.cli.config").expand(command, at, text) end
     elseif SWITCHES[flag] or WATCHERS[flag] or ACTIONS[flag] then
       if text then fail("%s takes no argument", flag) end
-      command[SWITCHES[flag] or WATCHERS[flag] or "action"] = ACTIONS[flag] or true
+      rawset(command, SWITCHES[flag] or WATCHERS[flag] or "action", ACTIONS[flag] or true)
       command.watch = command.watch or WATCHERS[flag] ~= nil
     else
       table.insert(command.steps, word)
@@ -110,6 +113,7 @@ function M.run_script(command, path)
     return assert(loadfile(found, "t")), found
   end)
   command.files[#command.files + 1] = path
+  if command.output == "-" then require("spvopt.cli.config").print_to_stderr() end
   return chunk(command.params)
 end
 
@@ -133,9 +137,10 @@ function M.plan(command)
       elseif steps.registered == registered and #command.inputs > 0 then
         fail('%s returns no step; end it with something like: return { "-O" }', word)
       end
-      at, command.scripted = at + 1, true
+      at, command.scripted, command.returned = at + 1, true, command.returned or step ~= nil
     end
   end
+  if #plan.without > 0 then steps.check_without(plan.without) end
   return plan
 end
 
@@ -204,12 +209,12 @@ local function run(words)
     return require("spvopt.cli.batch").main(command)
   end
   local plan = M.plan(command)
-  if not input and command.scripted and not (output and #plan > 0) then
+  if not input and command.scripted and not (output and (command.returned or #plan > 0)) then
     if #plan > 0 then log "warning: there is no input for the steps to run on\n" end
     return true
   end
   input = input or "-"
-  if input == "-" and not output then fail "name an input file, or with standard input give -o" end
+  if not output and (input == "-" or kind == "other") then fail "name an input file, or for a stream give -o" end
   output = output or M.default_output(command, input)
   if command.depfile and output == "-" then fail "--depfile needs a file after -o" end
   local bytes = M.process(command, plan, core.functions.load(input, plan.options), output, log)

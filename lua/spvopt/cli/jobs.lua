@@ -42,7 +42,7 @@ local function add_folder(jobs, command, source, path, closed)
       closed[identity] = true
       add_folder(jobs, command, source, path .. name .. "/", closed)
       closed[identity] = nil
-    elseif kind ~= "folder" and name:find "%.spv$" and (command.output or not name:find "%.opt%.spv$") then
+    elseif (kind == "file" or not kind) and name:find "%.spv$" and (command.output or not name:find "%.opt%.spv$") then
       jobs[#jobs + 1] = make_job(size or 0, source, path .. name)
     end
   end

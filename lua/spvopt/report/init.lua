@@ -11,7 +11,7 @@ local M = {}
 ---@class spvopt.StepRecord
 ---@field name string
 ---@field usage number[] The growth of each figure of core.usage.
----@field size? table<string, integer> Afterwards.
+---@field size table<string, integer> Afterwards.
 ---@field diff string[]
 
 ---The module at some moment.
@@ -107,7 +107,7 @@ end
 ---Makes `scope` watch the steps that run on `m`. Returns the function to call when they are done.
 ---@param command spvopt.Command
 ---@param m spvopt.Module
----@param scope spvopt.Scope
+---@param scope spvopt.RunScope
 ---@param log fun(text: string)
 ---@return fun()
 function M.watch(command, m, scope, log)

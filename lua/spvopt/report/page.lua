@@ -23,9 +23,7 @@ end
 return function(recording)
   local steps, rules = {}, {}
   for i, step in ipairs(recording) do
-    local size, diff =
-      step.size, --[[@as table]]
-      quoted(table.concat(step.diff, "\n"))
+    local size, diff = step.size, quoted(table.concat(step.diff, "\n"))
     local format = '{"name":%s,"ms":%.4f,"bytes":%d,"instructions":%d,"diff":%s}'
     steps[i] = format:format(quoted(step.name), step.usage[1] * 1e3, size.bytes, size.instructions, diff)
   end
