@@ -6,7 +6,7 @@ local spv = require "spvopt"
 local trace = spv.fixpoint({
   -- Pointers must have their true storage class before anything reasons about memory.
   "--fix-storage-class --private-to-local --copy-propagate-arrays --promote-locals --fix-storage-class",
-  "--simplify --ccp --eliminate-dead-branches --vector-dce --eliminate-dead-inserts --eliminate-dead-code",
+  "--simplify --ccp --loop-unroll --eliminate-dead-branches --vector-dce --eliminate-dead-inserts --eliminate-dead-code",
 }, { rounds = 24 })
 
 return {
