@@ -45,7 +45,7 @@ local function modules()
     for i = tonumber(params.from or 1), params.modules and #paths or tonumber(params.seeds or 100), tonumber(params.every or 1) do
       if not params.modules then
         core.write_file(SCRATCH .. ".comp", programs.shader(i))
-        shell("glslangValidator -V %s -o %s", SCRATCH .. ".comp", SCRATCH .. ".spv")
+        shell("glslangValidator -V --quiet %s -o %s", SCRATCH .. ".comp", SCRATCH .. ".spv")
       end
       local m <close> = spv.load(paths[i] or SCRATCH .. ".spv")
       coroutine.yield(m, paths[i] or "seed " .. i, i)

@@ -1,6 +1,4 @@
 -- Random compute shaders in GLSL, random orders of passes, and small faults to plant in modules. The same seed gives the same result.
-local spv = require "spvopt"
-
 local M = {}
 
 local HEAD = [[#version 450
@@ -102,16 +100,14 @@ local PASSES = [[eliminate-dead-code-aggressive eliminate-dead-code eliminate-de
   copy-propagate-arrays reduce-load-size narrow-loads unify-const eliminate-dead-members fold-spec-const-op-composite
   simplify simplify-instructions redundancy-elimination combine-access-chains ccp vector-dce eliminate-dead-inserts
   loop-unroll loop-unroll-partial=2 loop-invariant-code-motion loop-unswitch loop-peeling loop-fission=2 loop-fusion=99
-  code-sink strength-reduction]]
+  code-sink strength-reduction merge-functions narrow-indices optimize-loops outline pass-by-value respell-for-llvm
+  rotate-loops simplify-pointers trim-signatures vectorize remove-duplicates scalarize=load_store]]
 
 --- Flags for a few passes in random order.
 function M.passes(seed)
-  local pool, flags, known = {}, {}, {}
-  for _, pass in ipairs(spv.passes) do
-    known[pass.name] = true
-  end
+  local pool, flags = {}, {}
   for name in PASSES:gmatch "%S+" do
-    if known[name:match "[^=]*"] then pool[#pool + 1] = "--" .. name end
+    pool[#pool + 1] = "--" .. name
   end
   math.randomseed(seed)
   for i = 1, math.random(4, 20) do
