@@ -100,9 +100,8 @@ bool is_descriptor(const Inst *global) {
   if (global->op != OpVariable || !has_decoration(global, DecorationDescriptorSet) ||
       !has_decoration(global, DecorationBinding))
     return false;
-  for (int kind = 0; kind < 2; kind++)
-    for_each_link(link, kind ? global->uses : first_mention(global))
-      if (link->user->op == OpGraphEntryPointARM) return false;
+  for_each_mention(mention, global)
+    if (mention->user->op == OpGraphEntryPointARM) return false;
   return true;
 }
 

@@ -7,6 +7,7 @@
 
 #include "ir/requirement.h"
 #include "ir/walk.h"
+#include "passes/interface/variables.h"
 #include "passes/module/module.h"
 
 /* Those whose every use shows in an instruction. Others change what instructions mean or allow. */
@@ -127,7 +128,7 @@ static void note_storage(Trim *t, uint32_t contents, uint32_t for_8_bits, uint32
 static void note_pointer(Trim *t, const Inst *pointer, bool hides_widths) {
   Inst *pointee = type_pointee(pointer);
   uint32_t contents = pointee && !hides_widths ? type_contents(t->m, pointee) : HOLDS_INT8 | HOLDS_INT16;
-  while (pointee && (pointee->op == OpTypeArray || pointee->op == OpTypeRuntimeArray)) pointee = inst_arg(pointee, 0);
+  if (pointee) pointee = innermost_element(pointee);
   switch (type_storage(pointer)) {
   case StorageClassInput:
   case StorageClassOutput: note_storage(t, contents & ~(uint32_t)HOLDS_INT8, 0, CapabilityStorageInputOutput16); break;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "ir/walk.h"
+#include "passes/interface/variables.h"
 #include "passes/module/module.h"
 
 #define DEAD UINT32_MAX
@@ -40,11 +41,6 @@ static void keep_all_of(Members *s, const Inst *inst) {
   for_each_arg(arg, inst) keep_whole(s, inst_is(arg, TRAIT_TYPE) ? arg : arg->type);
 }
 
-static const Inst *without_arrays(const Inst *type) {
-  while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = inst_arg(type, 0);
-  return type;
-}
-
 /* Whether only this shader's code can tell what lies there. Workgroup blocks overlay each other. */
 static bool is_own_memory(const Inst *pointer_type) {
   if (pointer_type->op != OpTypePointer) return false;
@@ -58,7 +54,7 @@ static bool is_uniform_memory(const Inst *pointer_type) {
   uint32_t storage = type_storage(pointer_type);
   return storage == StorageClassPushConstant ||
          (storage == StorageClassUniform &&
-          !has_decoration(without_arrays(type_pointee(pointer_type)), DecorationBufferBlock));
+          !has_decoration(innermost_element(type_pointee(pointer_type)), DecorationBufferBlock));
 }
 
 /* Where an instruction's indices start, and what they index. */
