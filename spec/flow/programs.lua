@@ -84,6 +84,18 @@ function statements.assign(w) w:line("OpStore %s %s", w:pick(w.numbers), w:expre
 function statements.set_flag(w) w:line("OpStore %s %s", w.flag, w:pick { "%true", "%false", w:condition() }) end
 function statements.store(w) w:line("OpStore %s %s", w:output(w:random(WORDS - 1)), w:operand()) end
 
+function statements.pair(w)
+  local pair, member = w:value("OpLoad %%pair %s", w.pair), w:random(2) - 1
+  local kind = w:random(4)
+  if kind == 1 then
+    w:line("OpStore %s %s", w.pair, w:value("OpCompositeConstruct %%pair %s %s", w:operand(), w:operand()))
+  elseif kind == 2 then
+    w:line("OpStore %s %s", w.pair, w:value("OpCompositeInsert %%pair %s %s %d", w:operand(), pair, member))
+  else
+    w:line("OpStore %s %s", w:pick(w.numbers), w:value("OpCompositeExtract %%uint %s %d", pair, member))
+  end
+end
+
 function statements.call(w)
   if #w.callees == 0 then return end
   local callee = w:pick(w.callees)
@@ -105,6 +117,23 @@ function statements.selection(w, scope)
   w:branch(condition, yes, no)
   w:arm(yes, within(scope, { if_end = merge }), merge)
   if no ~= merge then w:arm(no, within(scope, { if_end = merge }), merge) end
+  w:label(merge)
+end
+
+function statements.ladder(w, scope, selector)
+  selector = selector or w:selector()
+  local yes, no, merge = w:id(), w:id(), w:id()
+  local test = w:value("OpIEqual %%bool %s %s", selector, w:constant())
+  w:line("OpSelectionMerge %s None\nOpBranchConditional %s %s %s", merge, test, yes, no)
+  local inner = within(scope, { if_end = merge })
+  w:arm(yes, inner, merge)
+  if w:random(3) == 1 then
+    w:arm(no, inner, merge)
+  else
+    w:label(no)
+    statements.ladder(w, inner, selector)
+    w:line("OpBranch %s", merge)
+  end
   w:label(merge)
 end
 
@@ -189,8 +218,8 @@ function statements.loop(w, scope)
   w:label(loop.merge)
 end
 
-local SIMPLE = { "assign", "assign", "assign", "set_flag", "set_flag", "store", "call", "bare_exit" }
-local COMPOUND = { "selection", "selection", "selection", "selection", "switch", "one_trip", "loop" }
+local SIMPLE = { "assign", "assign", "assign", "set_flag", "set_flag", "store", "pair", "pair", "call", "bare_exit" }
+local COMPOUND = { "selection", "selection", "selection", "selection", "ladder", "switch", "one_trip", "loop" }
 
 function Writer:statement(scope)
   statements[self:pick(self:random(5) > scope.depth + 1 and COMPOUND or SIMPLE)](self, scope)
@@ -261,6 +290,7 @@ function Writer:function_text(returns)
   local name, x = self:id(), self:id()
   self.lines, self.variables, self.invocation, self.returns = {}, {}, self:id(), returns
   self.numbers, self.flag = { self:local_variable "uint", self:local_variable "uint" }, self:local_variable "bool"
+  self.pair = self:local_variable "pair"
   self:line("OpStore %s %s", self.numbers[1], x)
   self:line("OpStore %s %s", self.numbers[2], self.invocation)
   self:body()
@@ -309,6 +339,7 @@ local KERNEL = [[
 local TYPES = ([[
   %%uint_step = OpTypeFunction %%uint %%uint %%uint
   %%void_step = OpTypeFunction %%void %%uint %%uint
+       %%pair = OpTypeStruct %%uint %%uint
         %%row = OpTypeArray %%uint %%uint_%d
        %%rows = OpTypeArray %%row %%uint_%d
       %%block = OpTypeStruct %%rows
@@ -330,9 +361,9 @@ function programs.shader(seed)
   return support.shader(MAIN, {
     last = last,
     functions = functions,
-    extensions = "SPV_KHR_maximal_reconvergence",
+    extensions = seed % 2 == 0 and "SPV_KHR_maximal_reconvergence" or nil,
     modes = ("OpExecutionMode %%main LocalSize %d 1 1\n"):format(INVOCATIONS)
-      .. "OpExecutionMode %main MaximallyReconvergesKHR",
+      .. (seed % 2 == 0 and "OpExecutionMode %main MaximallyReconvergesKHR" or ""),
     globals = TYPES .. [[
       %out = OpVariable %ptr_StorageBuffer_block StorageBuffer
        %id = OpVariable %ptr_Input_uint Input]],

@@ -21,16 +21,19 @@ typedef struct Chooser {
 static uint32_t speculation_cost(Module *m, const Block *block) {
   uint32_t cost = 0;
   for (const Inst *inst = block->body.first; inst != block->body.last; inst = inst->next) {
-    if (is_debug(inst)) continue;
+    if (is_debug(inst) || inst->op == OpSelectionMerge) continue;
     if (!can_speculate(m, inst) || (cost += inst_cost(m, inst)) > SPECULATION_BUDGET) return TOO_COSTLY;
   }
   return cost;
 }
 
+bool can_speculate_block(Module *m, const Block *block) { return speculation_cost(m, block) != TOO_COSTLY; }
+
 /* Debug values go with their block: they held only on its path, and the phi's own follows. */
-static void hoist_body(Builder *b, Block *body) {
+void speculate_block(Builder *b, Block *body) {
   for_each_inst(inst, body)
-    if (inst != body->body.last && (!is_debug(inst) || debug_op(inst) == ShaderDebug_DebugDeclare))
+    if (!inst_is(inst, TRAIT_MERGE | TRAIT_TERMINATOR) &&
+        (!is_debug(inst) || debug_op(inst) == ShaderDebug_DebugDeclare))
       allow_wrapping(b->module, builder_insert(b, inst));
 }
 
@@ -181,7 +184,7 @@ bool convert_branch(Shaper *s, Block *block) {
 
   Builder b = builder_before(m, block->body.last);
   for (uint32_t i = 0; i < count; i++)
-    if (ways[i].body && !repeats_earlier(ways, i)) hoist_body(&b, ways[i].body);
+    if (ways[i].body && !repeats_earlier(ways, i)) speculate_block(&b, ways[i].body);
   select_phi_inputs(&b, block, join, ways, count);
   inst_rewrite(m, block->body.last, OpBranch, OPERANDS(LABEL(join)));
   bool cut_off = s->cut_off, ends_in_body = false;
@@ -216,7 +219,7 @@ static void chain(Shaper *s, Block *block, uint32_t side, Block *second) {
   Block *onward = successor(second, !shared_if_false);
   Inst *branch = block->body.last, *first = inst_arg(branch, 0), *next = inst_arg(second->body.last, 0);
   Builder b = builder_before(m, branch);
-  hoist_body(&b, second);
+  speculate_block(&b, second);
   Chooser chooser = {&b, first};
   for_each_phi(phi, shared) {
     Inst *inputs[2] = {phi_input(phi, second), phi_input(phi, block)};
@@ -241,7 +244,7 @@ bool chain_conditions(Shaper *s, Block *block) {
     Block *second = successor(block, side), *shared = successor(block, 1 - side);
     if (second == block || !is_bare_conditional(second) || has_role(s, second) || !is_visited(s, second)) continue;
     if (!branches_to(second, shared) || successor(second, 0) == successor(second, 1)) continue;
-    if (sole_predecessor(second) != block || speculation_cost(m, second) == TOO_COSTLY) continue;
+    if (sole_predecessor(second) != block || !can_speculate_block(m, second)) continue;
     /* A loop's own test stays as it is, or its trips could not be counted. */
     if (heads_loop(block) || (m->structured && !is_exit(s, shared))) continue;
     const Way ways[] = {{NULL, block}, {NULL, second}};

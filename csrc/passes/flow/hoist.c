@@ -121,6 +121,19 @@ static bool are_both_arms(const Block *fork, const Block *a, const Block *b) {
   return successor_count(fork) == 2 && a != b && sole_predecessor(a) == fork && sole_predecessor(b) == fork;
 }
 
+/* Hoisted code stands last in its block, which is how a later run can tell what the budget has been spent on. */
+static uint32_t already_speculated(Module *m, const Block *fork) {
+  const Inst *branch = fork->body.last;
+  uint32_t cost = 0;
+  for (const Inst *inst = branch->prev; inst && inst != inst_arg(branch, 0) && cost < SPECULATION_BUDGET;
+       inst = inst->prev) {
+    if (is_debug(inst) || inst_is(inst, TRAIT_MERGE)) continue;
+    if (!can_speculate(m, inst)) break;
+    cost += inst_cost(m, inst);
+  }
+  return cost;
+}
+
 static bool may_hoist(Hoister *h, Inst *earlier, const Inst *inst, const Block *fork, uint32_t effects) {
   Module *m = h->shaper->module;
   const Block *a = inst_block(earlier), *b = inst_block(inst);
@@ -133,7 +146,9 @@ static bool may_hoist(Hoister *h, Inst *earlier, const Inst *inst, const Block *
   if ((effects & EFFECT_READS) || dominates(anchor, fork) || are_both_arms(fork, facts_of(h, a)->anchor, anchor))
     return true;
   Facts *facts = facts_of(h, fork);
-  if (!can_speculate(m, inst) || facts->spent + inst_cost(m, inst) > SPECULATION_BUDGET) return false;
+  if (!can_speculate(m, inst)) return false;
+  if (!facts->spent && inst_cost(m, inst)) facts->spent = already_speculated(m, fork);
+  if (inst_cost(m, inst) && facts->spent + inst_cost(m, inst) > SPECULATION_BUDGET) return false;
   facts->spent += inst_cost(m, inst);
   allow_wrapping(m, earlier);
   return true;

@@ -30,6 +30,7 @@ typedef struct Shaper {
   uint32_t visited; /* How many blocks of flow->order. */
   BlockVec pending;
   NodeMap *convergent_loops; /* NULL until needed. */
+  bool *in_switch;           /* By block number, as of the analysis. */
   uint32_t headroom;         /* How many levels of nesting may still be added. */
 } Shaper;
 
@@ -133,6 +134,9 @@ bool lift_arm(Shaper *s, Block *header);
 bool has_fall_through(const Shaper *s, const Block *header);
 void simplify_switch(Shaper *s, Block *block);
 
+/* ladders.c */
+bool extend_switch(Shaper *s, Block *header);
+
 /* wrappers.c */
 /* Whether `header` heads a switch with no cases, or a loop that never repeats. */
 bool is_wrapper(const Block *header);
@@ -143,12 +147,16 @@ bool unwrap(Shaper *s, Block *header, bool restructure);
 bool simplify_latch(Shaper *s, Block *header);
 
 /* choices.c */
+bool can_speculate_block(Module *m, const Block *block);
+/* Moves all but the merge instruction and terminator to the cursor. */
+void speculate_block(Builder *b, Block *block);
 bool convert_branch(Shaper *s, Block *block);
 bool chain_conditions(Shaper *s, Block *block);
 void select_ready_inputs(Shaper *s, Block *header);
 
-/* sink.c, hoist.c, known.c and thread.c */
+/* sink.c, hoist.c, known.c, aggregates.c and thread.c */
 void sink_common_code(Shaper *s, Block *join);
 void hoist_common_code(Shaper *s);
 void use_known_conditions(Shaper *s);
+void split_carried_structs(Shaper *s);
 bool thread_jumps(Shaper *s);

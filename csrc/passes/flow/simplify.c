@@ -49,6 +49,7 @@ static void close_construct(Shaper *s, Block *header) {
   } else if (header->body.last->op == OpSwitch) {
     simplify_switch(s, header);
   }
+  if (selection_merge(header) && extend_switch(s, header)) revisit(s, header);
   if (is_wrapper(header)) unwrap(s, header, true);
   else if (!heads_loop(header) && lift_arm(s, header)) revisit(s, header);
 }
@@ -88,14 +89,21 @@ static bool has_plain_join(const Shaper *s) {
   return false;
 }
 
+static void measure_nesting(Shaper *s) {
+  uint32_t deepest;
+  nesting_depths(s->scratch, s->flow, &deepest);
+  s->headroom = NESTING_LIMIT - MIN(deepest, NESTING_LIMIT);
+  s->in_switch = NEW(s->scratch, bool, s->flow->order.count);
+  for (uint32_t i = 0; i < s->flow->reached; i++) {
+    const Block *header = s->flow->order.items[i]->flow->construct;
+    s->in_switch[i] = header && (header->body.last->op == OpSwitch || s->in_switch[header->flow->number]);
+  }
+}
+
 static void sweep(Shaper *s) {
   s->flow = require_flow(s->module, s->fn);
   s->convergent_loops = NULL;
-  if (s->module->structured && (s->work & WORK_EMPTY_FLOW)) {
-    uint32_t deepest;
-    nesting_depths(s->scratch, s->flow, &deepest);
-    s->headroom = NESTING_LIMIT - MIN(deepest, NESTING_LIMIT);
-  }
+  if (may_restructure(s)) measure_nesting(s);
   s->pending.count = 0;
   for (s->visited = 0; s->visited < s->flow->reached;) {
     Block *block = s->flow->order.items[s->visited++];
@@ -115,6 +123,7 @@ static bool has_branches(const Function *fn) { return fn->blocks.first != fn->bl
 
 static void reshape(Shaper *s) {
   if (s->module->structured && has_plain_join(s)) s->irregular = true;
+  if (s->work & WORK_THREAD_JUMPS) split_carried_structs(s);
   if (s->work & WORK_THREAD_JUMPS) use_known_conditions(s);
   prune_if_cut_off(s);
   if (s->work & WORK_SHARE_ARMS) hoist_common_code(s);

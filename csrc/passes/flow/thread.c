@@ -58,6 +58,7 @@ static bool evaluate(const Thread *t, Inst *value, const Block *source, uint32_t
   }
   value = value_on_edge(t, value, source);
   if (constant_bits(value, bits)) return true;
+  if (source->body.last->op == OpBranchConditional && inst_arg(source->body.last, 0) == value) fork = source;
   if (fork->body.last->op != OpBranchConditional || inst_arg(fork->body.last, 0) != value) return false;
   uint32_t side = side_taken(fork, source, t->join);
   *bits = side == 0;
