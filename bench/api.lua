@@ -2,10 +2,10 @@
 --
 --     spvopt bench/api.lua [-D module=large.spv]
 --
--- Each figure is CPU time, the least of five runs, each on a fresh copy of the module and so with no handles yet.
+-- Each figure is CPU time, the least of three runs, each on a fresh copy of the module and so with no handles yet.
 local spv = require "spvopt"
 local params = ...
-local RUNS = 5
+local RUNS = 3
 
 ---A function of `size` additions, in loops of 50 or in one block.
 local function generate(size, with_loops)

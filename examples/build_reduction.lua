@@ -41,4 +41,4 @@ b:if_else(
 )
 b:OpReturn()
 
-m:save(assert(params.output, "name the file to write with -D output=FILE"))
+m:save(params.output or error("name the file to write with -D output=FILE", 0))

@@ -12,12 +12,10 @@ const Flow *check_flow(lua_State *L, const ModuleBox *box, Function *fn) {
 }
 
 bool has_block_facts(lua_State *L, Function *fn) {
-  return fn->flow_current || handle_of(L, 1, &fn->inst)->patched_at == (uint32_t)fn->last_edit + 1;
+  return fn->flow_current || handle_of(L, 1, &fn->inst)->patched_at == fn->flow_edits + 1;
 }
 
-void keep_block_facts(lua_State *L, Function *fn) {
-  handle_of(L, 1, &fn->inst)->patched_at = (uint32_t)fn->last_edit + 1;
-}
+void keep_block_facts(lua_State *L, Function *fn) { handle_of(L, 1, &fn->inst)->patched_at = fn->flow_edits + 1; }
 
 const BlockFlow *check_block_facts(lua_State *L, const ModuleBox *box, Block *block) {
   if (!has_block_facts(L, block_function(block))) check_flow(L, box, block_function(block));

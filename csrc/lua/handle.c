@@ -13,9 +13,11 @@ static const Class *const CLASSES[CLASS_COUNT] = {&instruction_class, &type_clas
                                                   &function_class,    &graph_class, &entry_point_class,
                                                   &member_class,      &loop_class};
 
-/* The upvalues of the metamethods: the handle table, and for each class a table of its fields and methods. */
+/* The upvalues of the metamethods: the handle table, the opcodes' names so far, and for each class a table of its
+ * fields and methods. */
 #define HANDLE_TABLE lua_upvalueindex(1)
-#define CLASS_TABLE(class) lua_upvalueindex(2 + (int)(class))
+#define OPCODE_NAMES lua_upvalueindex(2)
+#define CLASS_TABLE(class) lua_upvalueindex(3 + (int)(class))
 
 /* Keys of the handle table. Nodes have those from 1 up. */
 enum { MODULE_KEY = 0 };
@@ -47,7 +49,7 @@ static _Noreturn void report_removed(lua_State *L, const Handle *handle) {
   script_error(L, "this %s has been removed", what);
 }
 
-static Module *live_module(lua_State *L, const Handle *handle) {
+static inline Module *live_module(lua_State *L, const Handle *handle) {
   Module *m = box_module(L, handle->box);
   if (!is_live(handle->inst)) report_removed(L, handle);
   if (handle->class == CLASS_MEMBER && handle->member >= handle->inst->count)
@@ -128,7 +130,7 @@ static int index_elsewhere(lua_State *L, const Handle *self) {
 }
 
 /* An entry point's interface list is brought up to date when it is looked at. */
-static void refresh(lua_State *L, Module *m, const Handle *self) {
+static inline void refresh(lua_State *L, Module *m, const Handle *self) {
   if (self->class == CLASS_ENTRY_POINT) refresh_interfaces(L, m, self->box);
 }
 
@@ -144,9 +146,24 @@ static int index_operand(lua_State *L, const Handle *self) {
   return 1;
 }
 
+static int index_opcode(lua_State *L, const Handle *self) {
+  live_module(L, self);
+  Opcode op = inst_op(self->inst);
+  if (lua_rawgeti(L, OPCODE_NAMES, op) != LUA_TNIL) return 1;
+  lua_pushstring(L, op_name(op));
+  lua_pushvalue(L, -1);
+  lua_rawseti(L, OPCODE_NAMES, op);
+  return 1;
+}
+
+/* Operands and the opcode are what a walk reads, so they come first. */
 static int index_handle(lua_State *L) {
   const Handle *self = lua_touserdata(L, 1);
-  if (lua_type(L, 2) == LUA_TNUMBER) return index_operand(L, self);
+  int key_type = lua_type(L, 2);
+  if (key_type == LUA_TNUMBER) return index_operand(L, self);
+  size_t length = 0;
+  const char *key = key_type == LUA_TSTRING ? lua_tolstring(L, 2, &length) : NULL;
+  if (length == 2 && key[0] == 'o' && key[1] == 'p' && self->class < CLASS_MEMBER) return index_opcode(L, self);
   lua_pushvalue(L, 2);
   int found = lua_rawget(L, CLASS_TABLE(self->class));
   if (found == LUA_TFUNCTION) return 1;
@@ -203,9 +220,15 @@ static void make_handle_table(lua_State *L, int module) {
   lua_pushboolean(L, false);
   lua_setfield(L, table, "__metatable");
   lua_pushvalue(L, table);
+  if (lua_rawgetp(L, LUA_REGISTRYINDEX, grammar_opcodes) == LUA_TNIL) {
+    lua_pop(L, 1);
+    lua_createtable(L, DIRECT_OPCODES, 0);
+    lua_pushvalue(L, -1);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, grammar_opcodes);
+  }
   for (int class = 0; class < CLASS_COUNT; class ++) push_class_table(L, (HandleClass) class);
   static const luaL_Reg METAMETHODS[] = {{"__index", index_handle}, {"__newindex", assign_handle}, {NULL, NULL}};
-  luaL_setfuncs(L, METAMETHODS, CLASS_COUNT + 1);
+  luaL_setfuncs(L, METAMETHODS, CLASS_COUNT + 2);
   static const luaL_Reg PLAIN[] = {{"__len", count_operands}, {"__tostring", handle_to_string}, {NULL, NULL}};
   luaL_setfuncs(L, PLAIN, 0);
   lua_pushvalue(L, table);

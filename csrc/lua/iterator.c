@@ -49,11 +49,22 @@ void start_listing(lua_State *L, Module *m, Listing *listing, int first_opcode) 
   memset(&listing->wanted, listing->filtered ? 0 : 0xFF, sizeof listing->wanted);
   for (int index = first_opcode; index <= last; index++) want(L, index, &listing->wanted);
   listing->items = (InstVec){0};
+  listing->labels = (WordVec){0};
   listing->scratch = scratch_open(m);
 }
 
+/* Nodes mostly lie in the order of their lists, and following the links alone would wait for memory at each. */
+static void prefetch_beyond(const Inst *inst) {
+  const char *ahead = (const char *)((uintptr_t)inst + 2048); /* NOLINT(performance-no-int-to-ptr) */
+  __builtin_prefetch(ahead);
+  __builtin_prefetch(ahead + 64);
+}
+
 void list_nodes(Listing *listing, Inst *first) {
-  for (Inst *inst = first; inst; inst = inst->next) list_node(listing, inst);
+  for (Inst *inst = first; inst; inst = inst->next) {
+    prefetch_beyond(inst);
+    list_node(listing, inst);
+  }
 }
 
 void list_blocks(Listing *listing, Block *const *blocks, uint32_t count) {
@@ -76,6 +87,7 @@ static Inst *advance(lua_State *L, Snapshot *snapshot) {
   while (snapshot->next < snapshot->count) {
     uint32_t i = snapshot->next++;
     Inst *inst = block_flags(snapshot)[i] ? snapshot->items[i].block->inst : snapshot->items[i].inst;
+    prefetch_beyond(inst);
     if (is_live(inst) && bitset_has(snapshot->wanted.bits, inst->op)) return inst;
   }
   return NULL;
@@ -107,10 +119,12 @@ static int push_snapshot(lua_State *L, Listing *listing, lua_CFunction next) {
   Snapshot *snapshot =
       lua_newuserdatauv(L, sizeof *snapshot + (sizeof(Inst *) + sizeof(bool)) * listing->items.count, 0);
   *snapshot = (Snapshot){box, 0, listing->items.count, listing->wanted};
-  for (uint32_t i = 0; i < snapshot->count; i++) {
-    Inst *inst = snapshot->items[i].inst = listing->items.items[i];
-    inst->flags |= INST_PINNED;
-    if ((block_flags(snapshot)[i] = inst->op == OpLabel)) snapshot->items[i].block = handle_of(L, -2, inst);
+  for (uint32_t i = 0; i < snapshot->count; i++) snapshot->items[i].inst = listing->items.items[i];
+  memset(block_flags(snapshot), 0, snapshot->count);
+  for (uint32_t i = 0; i < listing->labels.count; i++) {
+    uint32_t at = listing->labels.items[i];
+    block_flags(snapshot)[at] = true;
+    snapshot->items[at].block = handle_of(L, -2, snapshot->items[at].inst);
   }
   scratch_close(listing->scratch);
   lua_pushcclosure(L, next, 2);

@@ -13,6 +13,7 @@ typedef struct OpcodeSet {
 typedef struct Listing {
   Arena *scratch;
   InstVec items;
+  WordVec labels; /* Which items are blocks. */
   bool filtered;
   OpcodeSet wanted;
 } Listing;
@@ -24,7 +25,10 @@ static inline bool listing_wants(const Listing *listing, uint32_t op) {
   return (listing->wanted.bits[op / 64] >> (op % 64)) & 1;
 }
 static inline void list_node(Listing *listing, Inst *inst) {
-  if (listing_wants(listing, inst->op)) vec_push(listing->scratch, &listing->items, inst);
+  if (!listing_wants(listing, inst->op)) return;
+  inst->flags |= INST_PINNED;
+  if (inst->op == OpLabel) vec_push(listing->scratch, &listing->labels, listing->items.count);
+  vec_push(listing->scratch, &listing->items, inst);
 }
 void list_nodes(Listing *listing, Inst *first);
 void list_blocks(Listing *listing, Block *const *blocks, uint32_t count);

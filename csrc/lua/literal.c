@@ -68,7 +68,8 @@ void push_literal(lua_State *L, const Inst *inst, uint32_t i) {
     lua_pushstring(L, operand->text);
     return;
   }
-  OperandKind kind = operand_kind(inst, i);
+  bool is_index = inst->op == OpCompositeExtract || inst->op == OpCompositeInsert || inst->op == OpVectorShuffle;
+  OperandKind kind = is_index ? KindLiteralInteger : operand_kind(inst, i);
   if (kind == KindLiteralContextDependentNumber) {
     push_number(L, inst->op == OpSwitch ? inst_arg(inst, 0)->type : inst->type, operand->bits);
   } else if (kind == KindLiteralSpecConstantOpInteger) {

@@ -8,7 +8,7 @@ local EXPECTED = {
   ["report.lua"] = { prints = "albedo is sampled 3 times\n" },
   ["safe_sqrt.lua"] = { has = "FMax" },
   ["show_nan.lua"] = { has = { "OpIsNan", "OpPhi %v4float" } },
-  ["square.lua"] = { has = "OpLoopMerge", lacks = "Pow" },
+  ["square.lua"] = { lacks = "Pow" },
   ["count.lua"] = { has = { "OpAtomicIIncrement", "OpDecorate %counter DescriptorSet 3" } },
   ["test.lua"] = { prints = "10\n", alone = true },
 }

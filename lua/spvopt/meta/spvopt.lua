@@ -259,6 +259,10 @@ function Module:import(other, name) end
 ---@return spvopt.Builder
 function Module:builder(place) end
 
+---Replace AMD's ballot, three-way min/max and GCN instructions with portable ones.
+---@return any
+function Module:amd_ext_to_khr() end
+
 ---Report the input locations and built-ins that this stage needs from the previous one.
 ---@return any
 function Module:analyze_live_input() end
@@ -291,10 +295,18 @@ function Module:compact_ids() end
 ---@return any
 function Module:convert_local_access_chains() end
 
+---Do RelaxedPrecision arithmetic in 16-bit floats.
+---@return any
+function Module:convert_relaxed_to_half() end
+
 ---Combine the image and the sampler at each of these bindings.
 ---@param ... any
 ---@return any
 function Module:convert_to_sampled_image(...) end
+
+---Use untyped pointers for memory that has an explicit layout.
+---@return any
+function Module:convert_to_untyped() end
 
 ---Read the original in place of a local copy of memory that never changes.
 ---@return any
@@ -425,6 +437,10 @@ function Module:forward_memory() end
 ---@return any
 function Module:freeze_spec_const() end
 
+---Clamp every index and texel coordinate into range.
+---@return any
+function Module:graphics_robust_access() end
+
 ---Turn phis, small selections and chains of tests into selects and logical operations.
 ---@return any
 function Module:if_conversion() end
@@ -525,6 +541,11 @@ function Module:merge_functions() end
 ---@return any
 function Module:merge_return() end
 
+---Add or remove the MaximallyReconvergesKHR mode on every entry point.
+---@param ... any
+---@return any
+function Module:modify_maximal_reconvergence(...) end
+
 ---Load just the part that is used, where that adds no instruction.
 ---@return any
 function Module:narrow_loads() end
@@ -565,6 +586,10 @@ function Module:reduce_load_size(...) end
 ---Reuse a value that a dominating instruction has computed.
 ---@return any
 function Module:redundancy_elimination() end
+
+---Mark every 32-bit float operation RelaxedPrecision.
+---@return any
+function Module:relax_float_ops() end
 
 ---Clear DontInline on every function.
 ---@return any
@@ -645,6 +670,10 @@ function Module:spread_volatile_semantics() end
 ---@return any
 function Module:ssa_rewrite() end
 
+---Turn integer multiplications by a power of two into shifts.
+---@return any
+function Module:strength_reduction() end
+
 ---Remove names, source text, line marks and the debug-info instruction sets.
 ---@return any
 function Module:strip_debug() end
@@ -679,9 +708,17 @@ function Module:trim_signatures() end
 ---@return any
 function Module:unify_const() end
 
+---Restate a GLSL450 module in the Vulkan memory model.
+---@return any
+function Module:upgrade_memory_model() end
+
 ---Cut loose work that feeds only lanes and members that nothing reads.
 ---@return any
 function Module:vector_dce() end
+
+---Pack like operations on the lanes of vectors into one, wherever that saves instructions.
+---@return any
+function Module:vectorize() end
 
 ---Break out of the loop where a block inside one ends in OpUnreachable.
 ---@return any
