@@ -2,6 +2,8 @@
 --
 --     build/spvopt bench/checking.lua -D job=JOB [-D modules=FOLDER | -D seeds=N] [-D every=N] [-D from=N]
 --
+-- It takes compute, vertex and fragment shaders and kernels; -D stages=all takes the rest too.
+--
 -- Without a folder it makes random compute shaders. It lists each fault, and fails if there is one. The jobs:
 --   judge     --check under -D step=FLAGS (-O): how much is judged, and how fast
 --   shuffle   the same under passes in random order, verifying after each; -D order=N picks other orders
@@ -57,7 +59,7 @@ local RUNS = { GLCompute = true, Vertex = true, Fragment = true, Kernel = true }
 
 local function can_run(m)
   for entry in m:entry_points() do
-    if RUNS[entry.model] then return true end
+    if RUNS[entry.model] or params.stages then return true end
   end
   return false
 end

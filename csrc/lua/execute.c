@@ -46,6 +46,12 @@ static void read_extent(lua_State *L, const char *key, uint32_t *extent) {
   lua_pop(L, 1);
 }
 
+/* The inputs and results of the other stages have no form in Lua. */
+static bool can_execute(uint32_t model) {
+  return model == ExecutionModelGLCompute || model == ExecutionModelKernel || model == ExecutionModelVertex ||
+         model == ExecutionModelFragment || model == MODEL_EXPORT;
+}
+
 static Entry choose_entry(lua_State *L, Module *m, Arena *arena) {
   const char *name = string_option(L, REQUEST, "entry");
   EntryVec entries = list_entries(m, arena);
@@ -53,7 +59,7 @@ static Entry choose_entry(lua_State *L, Module *m, Arena *arena) {
     if (name && strcmp(name, entries.items[i].name)) continue;
     if (!name && entries.count > 1 && !entries.items[1].declaration == !entries.items[0].declaration)
       script_error(L, "the module has several entry points; name one as 'entry'");
-    if (!can_launch(&entries.items[i]))
+    if (!can_execute(entries.items[i].model))
       script_error(L, "only compute, vertex and fragment shaders, kernels and exported functions can run");
     return entries.items[i];
   }

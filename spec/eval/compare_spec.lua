@@ -8,6 +8,15 @@ local HEADS = {
     layout(constant_id = 0) const bool FAST = true;
     shared uint board[4];
     #define me gl_LocalInvocationIndex]],
+  geom = [[layout(points) in;
+    layout(points, max_vertices = 2) out;
+    layout(location = 0) in float size[];
+    layout(location = 0) out float shade;]],
+  rgen = [[#extension GL_EXT_ray_tracing : require
+    layout(binding = 0) uniform accelerationStructureEXT scene;
+    layout(binding = 1) buffer Data { uint n; };
+    layout(location = 0) rayPayloadEXT uint payload;
+    #define TRACE traceRayEXT(scene, 0, 255, 0, 0, 0, vec3(0), 0, vec3(1), 9, 0);]],
   frag = [[layout(location = 0) in vec2 uv;
     layout(location = 0) out vec4 color;
     layout(binding = 0) uniform sampler2D first;
@@ -15,7 +24,11 @@ local HEADS = {
 }
 
 local function shader(body, stage)
-  return support.glsl(("#version 450\n%s\nvoid main() { %s }"):format(HEADS[stage or "comp"], body), stage)
+  return support.glsl(
+    ("#version 460\n%s\nvoid main() { %s }"):format(HEADS[stage or "comp"], body),
+    stage,
+    "--target-env vulkan1.2"
+  )
 end
 
 local function compare(before, after, stage, options)
@@ -99,6 +112,17 @@ describe("compare", function()
     )
   end)
 
+  it("sees that emitting a vertex takes the outputs and leaves them undefined", function()
+    local TWICE = "shade = size[0]; EmitVertex(); shade = size[0]; EmitVertex();"
+    differs("vertex 1, location 0", TWICE, "shade = size[0]; EmitVertex(); EmitVertex();", "geom")
+    assert.is_true(compare(TWICE .. "shade = 1;", TWICE, "geom"))
+  end)
+
+  it("sees that tracing a ray reads and writes the payload", function()
+    differs("traces was 1", "payload = 1; TRACE", "TRACE", "rgen")
+    differs("binding 1", "payload = 1; TRACE n = payload;", "payload = 1; TRACE n = 1;", "rgen")
+  end)
+
   it("lets what was undefined become anything, but not the reverse", function()
     local UNSET = "uint x; if (n > 2) x = 1; cells[me] = x; d = 7;"
     assert.is_true(compare(UNSET, "cells[me] = 1; d = 7;"))
@@ -135,9 +159,16 @@ describe("compare", function()
       "results that the inputs never reach",
       function() unjudged("wrote nothing", compare("if (n * n == 2) d = 1;", "")) end
     )
-    it("another stage", function()
-      local m = support.glsl("#version 450\nlayout(vertices = 1) out; void main() {}", "tesc")
-      unjudged("cannot run the stage TessellationControl", spv.compare(m, m))
+    it("a function that is only declared", function()
+      local m = support.func("%r = OpFunctionCall %int %g %x %y %again \n OpReturnValue %r", {
+        decorations = 'OpDecorate %g LinkageAttributes "g" Import',
+        functions = [[%g = OpFunction %int None %f_type
+          %a = OpFunctionParameter %int
+          %b = OpFunctionParameter %int
+          %c = OpFunctionParameter %bool
+          OpFunctionEnd]],
+      })
+      unjudged("has no body", spv.compare(m, m))
     end)
   end)
 

@@ -213,6 +213,7 @@ bool execute_memory(Machine *machine, Thread *thread, const Code *code) {
   case OpPtrDiff: compare_pointers(machine, thread, code); break;
   case OpConvertPtrToU:
   case OpConvertUToPtr:
+  case OpConvertUToAccelerationStructureKHR:
   case OpPtrCastToGeneric:
   case OpGenericCastToPtr: convert_pointer(machine, thread, code); break;
   case OpSizeOf: measure_type(machine, thread, code); break;

@@ -65,7 +65,7 @@ static bool agree(Shape shape, Final a, Final b, double tolerance) {
 }
 
 static bool is_result(Judge *judge, const Object *object) {
-  if (object->role != OBJECT_OUTPUT) return !object->hidden;
+  if (object->role != OBJECT_OUTPUT || object->hidden) return !object->hidden;
   Object *events = world_object(&judge->world, OBJECT_EVENTS, NULL, object->key[0], 0);
   return !world_page(&judge->world, events, DISCARDED_OFFSET)->written[SIDE_FIRST].data[DISCARDED_OFFSET];
 }

@@ -9,7 +9,7 @@ void machine_init(Machine *machine, Module *m, World *world, Arena *arena) {
   bool narrow = addressing_model(m) == AddressingModelPhysical32;
   *machine = (Machine){.module = m, .world = world, .arena = arena, .modes = module_modes(m)};
   machine->pointer_width = narrow ? 32 : 64;
-  machine->offset_bits = narrow ? 20 : 36;
+  machine->offset_bits = narrow ? 20 : 40;
   machine->decoded = NEW(arena, void *, m->node_count);
 }
 
@@ -91,7 +91,11 @@ static void fill_global(Machine *machine, Inst *inst, const Slot *slot) {
     break;
   case OpSpecConstantOp: compute_constant(machine, inst, slot, op_from_number(SetCore, inst_word(inst, 0)), 1); break;
   case OpVariable:
-  case OpUntypedVariableKHR: cells->bits = variable_address(machine, inst); break;
+  case OpUntypedVariableKHR:
+    cells->bits = variable_address(machine, inst);
+    cells->per_vertex =
+        has_vertex_arrays(machine->model) && packing_of(machine, variable_storage(inst)) == PACK_LOCATIONS;
+    break;
   case OpConstantSampler:
     cells->bits = world_object(machine->world, OBJECT_SAMPLER, NULL, inst_word(inst, 0),
                                2 * inst_word(inst, 1) + inst_word(inst, 2))

@@ -101,23 +101,6 @@ static void branch(Machine *machine, Thread *thread, const Code *code) {
   thread->released = false;
 }
 
-static void discard(Machine *machine, Thread *thread) {
-  write_object(machine, thread->events, DISCARDED_OFFSET, bool_shape(), (Cell){1});
-  thread->helper = true;
-}
-
-/* The format and other strings are left out. */
-static void print(Machine *machine, Thread *thread, const Code *code) {
-  write_object(machine, thread->events, PRINTED_START + 8 * thread->printed++, int_shape(32), (Cell){code->count});
-  for (uint32_t i = 1; i < code->count; i++) {
-    const Type *type = code->args[i].type;
-    for (uint32_t lane = 0; type->form != IS_POINTER && lane < type->shape.lanes; lane++)
-      write_object(machine, thread->events, PRINTED_START + 8 * thread->printed++, vector_shape(type->shape, 1),
-                   arg_cells(thread, code, i)[lane]);
-  }
-  fill_cells(result_cells(thread, code), (Cell){0}, code->result.type->cells);
-}
-
 static void start_variable(Machine *machine, Thread *thread, const Code *code) {
   Pointer pointer = {*code->result.fixed, StorageClassFunction};
   forget_local(machine, thread, pointer);
@@ -137,7 +120,9 @@ static bool execute_other(Machine *machine, Thread *thread, const Code *code) {
     return false;
   }
   if (returns_pair(code->op)) compute_and_store(machine, thread, code);
-  else if (!execute_memory(machine, thread, code) && !execute_image(machine, thread, code)) unsupported(machine, code);
+  else if (!execute_memory(machine, thread, code) && !execute_image(machine, thread, code) &&
+           !execute_event(machine, thread, code))
+    unsupported(machine, code);
   return true;
 }
 
@@ -153,11 +138,7 @@ void advance(Machine *machine, Thread *thread) {
     case OpFunctionCall: call(machine, thread, code); continue;
     case OpReturn:
     case OpReturnValue: leave(machine, thread, code); continue;
-    case OpKill:
-    case OpTerminateInvocation:
-      discard(machine, thread);
-      thread->state = THREAD_DONE;
-      continue;
+
     case OpUnreachable: stop(machine, STOP_UNDEFINED, "it reaches OpUnreachable");
     case OpLoad:
       load(machine, thread, arg_pointer(thread, code, 0), code->result.type, result_cells(thread, code));
@@ -169,12 +150,11 @@ void advance(Machine *machine, Thread *thread) {
     case OpInBoundsAccessChain: execute_memory(machine, thread, code); break;
     case OpVariable:
     case OpUntypedVariableKHR: start_variable(machine, thread, code); break;
-    case OpDemoteToHelperInvocation: discard(machine, thread); break;
+
     case OpIsHelperInvocationEXT: *result_cells(thread, code) = (Cell){thread->helper}; break;
     case OpReadClockKHR:
     case AMDGcn_TimeAMD: fill_cells(result_cells(thread, code), UNDEFINED_CELL, code->result.type->cells); break;
-    case DebugPrintf_DebugPrintf:
-    case OpenCL_printf: print(machine, thread, code); break;
+
     case OpAssumeTrueKHR:
       if (!arg_word(thread, code, 0)) doubt(machine);
       break;

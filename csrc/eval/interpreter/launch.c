@@ -10,7 +10,20 @@
 /* How many invocations stand for all, where they do not cooperate: two quads of pixels. */
 enum { SAMPLE_SIZE = 8 };
 
-bool has_workgroups(uint32_t model) { return model == ExecutionModelGLCompute || model == ExecutionModelKernel; }
+bool has_workgroups(uint32_t model) {
+  return model == ExecutionModelGLCompute || model == ExecutionModelKernel || model == ExecutionModelTaskEXT ||
+         model == ExecutionModelMeshEXT;
+}
+
+bool has_vertex_arrays(uint32_t model) {
+  return model == ExecutionModelTessellationControl || model == ExecutionModelTessellationEvaluation ||
+         model == ExecutionModelGeometry || model == ExecutionModelMeshEXT;
+}
+
+static bool is_ray_stage(uint32_t model) {
+  return model >= ExecutionModelRayGenerationKHR && model <= ExecutionModelCallableKHR;
+}
+
 static uint32_t volume(const uint32_t *size) { return size[0] * size[1] * size[2]; }
 
 static uint32_t coordinate(uint32_t index, const uint32_t *size, uint32_t axis) {
@@ -32,11 +45,15 @@ EntryVec list_entries(Module *m, Arena *arena) {
 
 bool can_launch(const Entry *entry) {
   uint32_t model = entry->model;
-  return has_workgroups(model) || model == ExecutionModelVertex || model == ExecutionModelFragment ||
-         model == MODEL_EXPORT;
+  return has_workgroups(model) || has_vertex_arrays(model) || is_ray_stage(model) || model == ExecutionModelVertex ||
+         model == ExecutionModelFragment || model == MODEL_EXPORT;
 }
 
 bool declared_group_size(Machine *machine, const Entry *entry, uint32_t *size) {
+  if (entry->model == ExecutionModelTessellationControl)
+    for_each_use(use, &entry->fn->inst)
+      if (use->user->op == OpExecutionMode && inst_word(use->user, 1) == ExecutionModeOutputVertices)
+        size[0] = inst_word(use->user, 2);
   if (!has_workgroups(entry->model)) return false;
   for_each_global(global, machine->module) {
     if (!inst_is(global, TRAIT_CONSTANT | TRAIT_SPEC_CONSTANT) || !(global->flags & INST_DECORATED)) continue;
@@ -58,7 +75,7 @@ bool declared_group_size(Machine *machine, const Entry *entry, uint32_t *size) {
 }
 
 static bool can_write(const Entry *entry, const Inst *inst) {
-  if (inst->op == OpKill || inst->op == OpTerminateInvocation) return true;
+  if (inst_is(inst, TRAIT_TERMINATOR) && op_info(inst_op(inst))->effects == EFFECT_ALL) return true;
   if (inst_is(inst, TRAIT_TERMINATOR | TRAIT_MERGE) || inst->op == OpFunctionCall || inst->op == OpControlBarrier ||
       inst->op == OpMemoryBarrier)
     return false;
@@ -84,7 +101,7 @@ bool plan_launch(Machine *machine, const Entry *entry, Launch *launch) {
       }
   bool grouped = has_workgroups(entry->model);
   for (uint32_t i = 0; i < 3; i++) {
-    launch->size[i] = i == 0 ? SAMPLE_SIZE : 1;
+    launch->size[i] = i == 0 && !is_ray_stage(entry->model) ? SAMPLE_SIZE : 1;
     launch->groups[i] = grouped && i < 2 ? 2 : 1;
   }
   return writes;
@@ -151,6 +168,7 @@ bool builtin_value(const Machine *machine, const Thread *thread, uint64_t offset
   case BuiltInSubgroupGtMask:
   case BuiltInSubgroupLeMask:
   case BuiltInSubgroupLtMask: *bits = lane ? 0 : (uint32_t)subgroup_mask(builtin, thread->index % SUBGROUP_SIZE); break;
+  case BuiltInInvocationId:
   case BuiltInVertexIndex:
   case BuiltInVertexId: *bits = thread->invocation; break;
   case BuiltInHelperInvocation: *bits = thread->helper; break;
@@ -191,14 +209,15 @@ static void start_thread(Machine *machine, Thread *thread, const Entry *entry, u
                      .frames = thread->frames,
                      .storage = thread->storage,
                      .epoch = ++machine->epoch};
-  /* A whole dispatch has too many invocations for each to get objects that it has no use for. */
-  uint32_t key = has_workgroups(machine->model) ? 0 : invocation;
+  /* Those that work as a group share their inputs and outputs. */
+  uint32_t key = has_workgroups(machine->model) || machine->model == ExecutionModelTessellationControl ? 0 : invocation;
   thread->input = world_object(world, OBJECT_INPUT, NULL, key, 0);
   thread->output = world_object(world, OBJECT_OUTPUT, NULL, key, 0);
   thread->events = world_object(world, OBJECT_EVENTS, NULL, machine->launch.all ? key : invocation, 0);
+  if (machine->side == SIDE_FIRST) thread->output->hidden = machine->model == ExecutionModelGeometry;
   if (machine->model == ExecutionModelFragment)
     write_object(machine, thread->events, DISCARDED_OFFSET, bool_shape(), (Cell){0});
-  if (entry->declaration && !has_workgroups(machine->model)) initialize_outputs(machine, thread, entry->declaration);
+  if (entry->declaration && (key == invocation || index == 0)) initialize_outputs(machine, thread, entry->declaration);
   Frame *frame = enter_function(machine, thread, entry->fn);
   for (uint32_t i = 0; i + 1 < function_type(entry->fn)->count; i++) {
     const Slot *parameter = &frame->routine->parameters[2 * i];

@@ -17,7 +17,8 @@ typedef struct Cell {
   uint64_t bits;
   uint32_t matrix_stride; /* In a pointer into an explicit layout, what the last struct member said. */
   bool row_major;
-  bool undefined; /* For a pointer, also out of range. */
+  bool per_vertex; /* It points at a whole array of stage inputs or outputs, one for each vertex. */
+  bool undefined;  /* For a pointer, also out of range. */
 } Cell;
 
 /* How types lie in memory: as in OpenCL C, as their decorations say where they have any, or by location. */
@@ -100,7 +101,7 @@ typedef struct Thread {
   Frame *frame;
   VEC(Frame *) frames; /* By routine. */
   StorageVec storage;  /* By local. */
-  uint64_t epoch, printed;
+  uint64_t epoch, logged;
   Object *input, *output, *events;
   bool helper;
   bool released; /* It has waited at this back edge. */
@@ -263,6 +264,7 @@ void compute_and_store(Machine *machine, Thread *thread, const Code *code);
 
 bool execute_memory(Machine *machine, Thread *thread, const Code *code);
 bool execute_image(Machine *machine, Thread *thread, const Code *code);
+bool execute_event(Machine *machine, Thread *thread, const Code *code);
 bool takes_implicit_lod(Opcode op);
 
 /* group.c */
@@ -282,6 +284,8 @@ void advance(Machine *machine, Thread *thread);
 /* launch.c */
 EntryVec list_entries(Module *m, Arena *arena);
 bool has_workgroups(uint32_t model);
+/* Whether the stage's inputs or outputs come in arrays, with an element for each vertex. */
+bool has_vertex_arrays(uint32_t model);
 bool can_launch(const Entry *entry);
 /* False if the module leaves it to the host. */
 bool declared_group_size(Machine *machine, const Entry *entry, uint32_t *size);

@@ -48,8 +48,21 @@ static uint64_t overlay_address(Machine *machine, const Type *type, Inst *initia
   return (first_local_id(machine) + machine->shared_blocks - 1) << machine->offset_bits;
 }
 
+/* An entry point has one variable at most in each of these. */
+static bool is_handed_over(uint32_t storage) {
+  return storage == StorageClassIncomingRayPayloadKHR || storage == StorageClassIncomingCallableDataKHR ||
+         storage == StorageClassHitAttributeKHR || storage == StorageClassShaderRecordBufferKHR ||
+         storage == StorageClassTaskPayloadWorkgroupEXT;
+}
+
+static bool is_private(uint32_t storage) {
+  return storage == StorageClassFunction || storage == StorageClassPrivate || storage == StorageClassRayPayloadKHR ||
+         storage == StorageClassCallableDataKHR;
+}
+
 static Object *external_object(Machine *machine, const Inst *variable) {
   uint32_t storage = variable_storage(variable);
+  if (is_handed_over(storage)) return world_object(machine->world, OBJECT_UNIFORM, NULL, storage, 0);
   if (storage == StorageClassPushConstant) return world_object(machine->world, OBJECT_PUSH_CONSTANTS, NULL, 0, 0);
   if (has_decoration(variable, DecorationBinding))
     return world_object(machine->world, OBJECT_BINDING, NULL,
@@ -71,7 +84,7 @@ uint64_t variable_address(Machine *machine, Inst *variable) {
     uint64_t id = storage == StorageClassInput ? input_id(machine) : output_id(machine);
     return (id << machine->offset_bits) + (by_member ? 0 : interface_offset(variable, WHOLE, 0));
   }
-  bool local = storage == StorageClassFunction || storage == StorageClassPrivate || storage == StorageClassWorkgroup ||
+  bool local = is_private(storage) || storage == StorageClassWorkgroup ||
                (initializer && !has_decoration(variable, DecorationBinding)) ||
                (machine->modes.kernel && !has_decoration(variable, DecorationLinkageAttributes));
   if (!local || !content) return object_address(machine, external_object(machine, variable));
@@ -99,6 +112,8 @@ static Object *derived_object(Machine *machine, ObjectRole role, const Object *p
 Pointer member_pointer(Machine *machine, Pointer pointer, const Type *type, int64_t i) {
   Packing packing = packing_of(machine, pointer.storage);
   Cell *cell = &pointer.cell;
+  bool per_vertex = cell->per_vertex && type->inst->op == OpTypeArray;
+  cell->per_vertex = false;
   if (type->members) {
     const Member *member = &type->members[i];
     cell->bits += member->offset[packing];
@@ -111,7 +126,7 @@ Pointer member_pointer(Machine *machine, Pointer pointer, const Type *type, int6
     if (array) cell->bits = object_address(machine, derived_object(machine, OBJECT_ELEMENT, array, (uint64_t)i));
     return pointer;
   }
-  uint64_t stride = type->stride[packing];
+  uint64_t stride = per_vertex ? VERTEX_BYTES : type->stride[packing];
   if (cell->matrix_stride && type->shape.columns)
     stride = cell->row_major ? shape_bytes(type->shape) : cell->matrix_stride;
   else if (cell->matrix_stride && cell->row_major && type->shape.kind != LANE_NONE) stride = cell->matrix_stride;
@@ -128,7 +143,7 @@ typedef struct Target {
 
 static Storage *local_storage(Machine *machine, Thread *thread, uint32_t index, uint64_t *epoch) {
   uint32_t class = machine->locals.items[index].storage;
-  bool own = class == StorageClassFunction || class == StorageClassPrivate;
+  bool own = is_private(class);
   StorageVec *all = own ? &thread->storage : &machine->shared;
   *epoch = own ? thread->epoch : class == StorageClassWorkgroup ? machine->group_epoch : machine->run_epoch;
   while (all->count <= index) vec_push(machine->arena, all, (Storage){0});

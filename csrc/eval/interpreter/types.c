@@ -130,7 +130,8 @@ static void describe_type(Machine *machine, Type *type) {
   case OpTypeSampler:
   case OpTypeSampledImage:
   case OpTypeEvent:
-  case OpTypeAccelerationStructureKHR: set_leaf(type, IS_HANDLE, 8); break;
+  case OpTypeAccelerationStructureKHR:
+  case OpTypeRayQueryKHR: set_leaf(type, IS_HANDLE, 8); break;
   case OpTypeVector:
   case OpTypeMatrix: set_sequence(machine, type, inst_word(inst, 1)); break;
   case OpTypeArray: set_sequence(machine, type, constant_count(machine, inst_arg(inst, 1))); break;

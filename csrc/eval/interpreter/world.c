@@ -114,13 +114,18 @@ static void describe_object(Text *out, const Object *object) {
     break;
   case OBJECT_RESULT: text_format(out, "result of call %" PRIu64, first + 1); break;
   case OBJECT_INPUT: text_format(out, "input of invocation %" PRIu64, first); break;
-  case OBJECT_OUTPUT: text_format(out, "output of invocation %" PRIu64, first); break;
+  case OBJECT_OUTPUT:
+    text_format(out, "output of invocation %" PRIu64, first);
+    if (object->key[1]) text_format(out, ", vertex %" PRIu64, object->key[1]);
+    break;
   case OBJECT_EVENTS: text_format(out, "invocation %" PRIu64, first); break;
   default: text_add(out, "device memory");
   }
 }
 
 static void describe_interface(Text *out, uint64_t offset) {
+  if (offset >= VERTEX_BYTES) text_format(out, ", element %" PRIu64, offset / VERTEX_BYTES);
+  offset %= VERTEX_BYTES;
   if (offset < BUILTIN_START) {
     uint32_t at = offset % SECOND_INDEX_START;
     text_format(out, ", location %u%s, component %u", at / LOCATION_BYTES, at == offset ? "" : ", index 1",
@@ -135,7 +140,7 @@ void describe_place(Text *out, const Object *object, uint64_t offset) {
   describe_object(out, object);
   if (object->role == OBJECT_INPUT || object->role == OBJECT_OUTPUT) describe_interface(out, offset);
   else if (object->role == OBJECT_EVENTS)
-    text_add(out, offset == DISCARDED_OFFSET ? ", whether it is discarded" : ", what it prints");
+    text_add(out, offset == DISCARDED_OFFSET ? ", whether it is discarded" : ", what it prints, emits or traces");
   else if (object->role == OBJECT_DEVICE) text_format(out, ", address 0x%" PRIx64, offset);
   else text_format(out, ", offset %" PRId64, (int64_t)offset);
 }

@@ -23,9 +23,9 @@ typedef enum ObjectRole {
   OBJECT_ARGUMENT, /* Its index, and for an exported function the invocation. */
   OBJECT_SAMPLER,  /* A constant one: its settings. */
   OBJECT_INPUT,    /* For these four, the invocation. */
-  OBJECT_OUTPUT,
+  OBJECT_OUTPUT,   /* Then how many vertices it has emitted. */
   OBJECT_RESULT,
-  OBJECT_EVENTS, /* What it prints, and whether it is discarded. */
+  OBJECT_EVENTS, /* Whether it is discarded, and a log of what it prints, emits and traces. */
 } ObjectRole;
 
 typedef struct Object {
@@ -67,9 +67,11 @@ typedef struct World {
 
 /* Stage inputs and outputs lie at 16 bytes a location, and the built-ins after those. */
 enum { LOCATION_BYTES = 16, SECOND_INDEX_START = 0x8000, BUILTIN_START = 0x10000, BUILTIN_BYTES = 256 };
+/* Where a stage has arrays of them, each vertex has all that to itself. */
+enum { VERTEX_BYTES = 1 << 25 };
 /* Storage images lie at 16 bytes a texel. */
 enum { TEXEL_BYTES = 16, TEXEL_X_BITS = 10, TEXEL_Y_BITS = 10 };
-enum { DISCARDED_OFFSET = 0, PRINTED_START = 8 };
+enum { DISCARDED_OFFSET = 0, LOG_START = 8 };
 
 /* Forgets all contents. */
 void world_reseed(World *world, uint64_t seed);
