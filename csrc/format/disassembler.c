@@ -2,6 +2,7 @@
  */
 #include "format/names.h"
 #include "format/text.h"
+#include "support/bits.h"
 
 enum { OPCODE_COLUMN = 15, MAX_FAULT_INST_LENGTH = 300 };
 
@@ -74,10 +75,17 @@ static void print_mask(Printer *p, OperandKind kind, uint32_t mask) {
   }
 }
 
+/* Whether the bits above the number's own are what an assembler would put there. */
+static bool is_well_extended(NumberFormat format, const Operand *literal) {
+  uint64_t bits = literal->bits;
+  uint64_t extended = format.is_signed ? (uint64_t)sign_extend(bits, format.width) : bits & low_bits(format.width);
+  return bits == (literal->form == LITERAL_WIDE ? extended : (uint32_t)extended);
+}
+
 static void print_typed_number(Printer *p, const Inst *inst, const Operand *literal) {
   const Inst *typed = inst->op == OpSwitch ? inst_arg(inst, 0) : inst;
   NumberFormat format = number_format(typed ? typed->type : NULL);
-  if (format.width && !p->raw) {
+  if (format.width && !p->raw && is_well_extended(format, literal)) {
     print_number(p->out, format, literal->bits);
     return;
   }
