@@ -37,6 +37,7 @@ typedef struct Modes {
   bool kernel;         /* FRem and FMod are exact, not a formula. */
   bool saturated;      /* SaturatedConversion, or its like for 8-bit floats. */
   bool rounded;        /* FPRoundingMode decorates the instruction, so a conversion to an integer obeys `rounding`. */
+  bool indifferent;    /* The caller ignores `disputed`, so no time need go into it. */
   bool no_signed_wrap, no_unsigned_wrap, no_nan, no_infinity; /* A broken promise gives an undefined value. */
 } Modes;
 

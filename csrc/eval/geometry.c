@@ -8,16 +8,25 @@ static double lane_of(Step *s, uint32_t arg, uint32_t lane) {
   return real_read(s, s->in, s->args[arg].lanes[lane]);
 }
 
-/* The order of the sum is up to the device. They go forward, backward or by halves. */
-static double sum_terms(Step *s, const double *terms, uint32_t count) {
-  double forward = terms[0], backward = terms[count - 1];
-  for (uint32_t i = 1; i < count; i++) forward = real_add(s, forward, terms[i]);
-  if (count < 3 || isnan(forward)) return forward;
-  for (uint32_t i = count - 1; i-- > 0;) backward = real_add(s, backward, terms[i]);
-  dispute_if(s, forward != backward);
+static double chain_products(Step *s, const double *a, const double *b, uint32_t count, bool backward, bool fused) {
+  double sum = 0;
+  for (uint32_t k = 0; k < count; k++) {
+    uint32_t i = backward ? count - 1 - k : k;
+    double product = real_multiply(s, a[i], b[i]);
+    sum = k == 0 ? product : fused ? real_fma(s, a[i], b[i], sum) : real_add(s, sum, product);
+  }
+  return sum;
+}
+
+/* Devices sum forward, backward or by halves, and may fuse each product with its addition. */
+static double sum_products(Step *s, const double *a, const double *b, uint32_t count) {
+  double sum = chain_products(s, a, b, count, false, false);
+  if (s->modes->indifferent || isnan(sum)) return sum;
+  for (uint32_t way = 1; way < 4; way++) dispute_if(s, sum != chain_products(s, a, b, count, way & 1, way & 2));
   if (count == 4)
-    dispute_if(s, forward != real_add(s, real_add(s, terms[0], terms[1]), real_add(s, terms[2], terms[3])));
-  return forward;
+    dispute_if(s, sum != real_add(s, chain_products(s, a, b, 2, false, false),
+                                  chain_products(s, a + 2, b + 2, 2, false, false)));
+  return sum;
 }
 
 /* The first operand, as a matrix of `rows` rows, times the second, as one of `inner` rows. */
@@ -25,16 +34,18 @@ static bool product(Step *s, uint32_t rows, uint32_t inner, Value *result) {
   uint32_t columns = s->args[1].shape.lanes / inner;
   if (rows * inner != s->in.lanes || rows * columns != s->out.lanes) return false;
   for (uint32_t lane = 0; lane < s->out.lanes; lane++) {
-    double terms[VALUE_LANES] = {0};
-    for (uint32_t k = 0; k < inner; k++)
-      terms[k] = real_multiply(s, lane_of(s, 0, k * rows + lane % rows), lane_of(s, 1, lane / rows * inner + k));
-    put_lane(s, result, lane, real_bits(s, sum_terms(s, terms, inner)));
+    double a[VALUE_LANES] = {0}, b[VALUE_LANES] = {0};
+    for (uint32_t k = 0; k < inner; k++) {
+      a[k] = lane_of(s, 0, k * rows + lane % rows);
+      b[k] = lane_of(s, 1, lane / rows * inner + k);
+    }
+    put_lane(s, result, lane, real_bits(s, sum_products(s, a, b, inner)));
   }
   return true;
 }
 
 static double difference_of_products(Step *s, double a, double b, double c, double d) {
-  return real_subtract(s, real_multiply(s, a, b), real_multiply(s, c, d));
+  return sum_products(s, (const double[]){a, -c}, (const double[]){b, d}, 2);
 }
 
 static bool cross(Step *s, Value *result) {

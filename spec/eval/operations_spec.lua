@@ -195,6 +195,7 @@ describe("vectors and matrices", function()
     { "float Dot v3float v3float", { { 1, 2, 3 }, { 4, 5, 6 } }, 32.0 },
     { "float Dot v2float v2float", { { -1, 0 }, { 0, -1 } }, -0.0 },
     { "float Dot v3float v3float", { { 1e9, -1e9, 1 }, { 1, 1, 1 } }, 1.0, disputed = true },
+    { "float Dot v2float v2float", { { -1, 1 + 0x1p-12 }, { 1, 1 + 0x1p-12 } }, 0x1p-11, disputed = true },
     { "v2float MatrixTimesVector mat2v2float v2float", { M, { 5, 6 } }, { 23.0, 34.0 } },
     { "v2float VectorTimesMatrix v2float mat2v2float", { { 5, 6 }, M }, { 17.0, 39.0 } },
     { "mat2v2float MatrixTimesMatrix mat2v2float mat2v2float", { M, M }, { { 7.0, 10.0 }, { 15.0, 22.0 } } },

@@ -8,6 +8,7 @@ static const Type NO_TYPE = {.form = IS_NOTHING};
 void machine_init(Machine *machine, Module *m, World *world, Arena *arena) {
   bool narrow = addressing_model(m) == AddressingModelPhysical32;
   *machine = (Machine){.module = m, .world = world, .arena = arena, .modes = module_modes(m)};
+  machine->modes.indifferent = true;
   machine->pointer_width = narrow ? 32 : 64;
   machine->offset_bits = narrow ? 20 : 40;
   machine->decoded = NEW(arena, void *, m->node_count);
