@@ -129,8 +129,7 @@ static Inst *build_result(const Firing *f, Builder *b, char *problem) {
   plan.problem = problem;
   if (repeats_undef(f, result) || !plan_result(&plan, f->root->type)) return NULL;
   if (!f->set->host && plan.cost > 1 && plan.cost > freed_count(f, result)) return NULL;
-  Inst *value = emit_result(&plan, b);
-  return value->type == f->root->type ? value : emit_as_type(b, value, f->root->type);
+  return emit_as_type(b, emit_result(&plan, b), f->root->type);
 }
 
 static void remove_emitted(Module *m, const Inst *before, const Inst *root) {
@@ -182,6 +181,9 @@ static Inst *fire(Firing *f, char *problem) {
     remove_emitted(m, before, f->root);
     return NULL;
   }
+  if (value->type != f->root->type && type_is_int(value->type) &&
+      form_fits(form_of(value->type), without_sign(form_of(f->root->type))))
+    value = EMIT(&b, OpBitcast, f->root->type, ID(value));
   if (host) vet_result(f, before, value);
   inherit_decorations(f, before ? before->next : inst_block(f->root)->body.first, value);
   record_firing(f->run, rule_name(f->set, f->index), f->rule->freedoms != 0);

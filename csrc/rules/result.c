@@ -66,7 +66,8 @@ static Form from_operands(const Plan *plan, const Term *term, const Signature *s
     if (role == 'L') continue;
     Form form = own_form(plan, operand, evidence);
     parts += MAX(form.lanes, 1);
-    Form hint = principal_form(role, form);
+    /* Where the result may have either sign, it takes its operands' unless its user prefers another. */
+    Form hint = role == 't' && evidence != FROM_VALUES ? form : principal_form(role, form);
     /* A scalar beside vectors fills one, and a constant takes any sign for free. */
     if (hint.lanes == 1 && term->count > 1) {
       scalars = true;
@@ -140,16 +141,20 @@ static Form own_form(const Plan *plan, const Term *term, Evidence evidence) {
   return form_merge(form, role_form(signature.roles[0], principal));
 }
 
-/* A module may have 8- and 16-bit types for storage alone. */
+/* What computing in `form` needs, beyond having its type for storage. */
+static uint32_t width_capability(Form form) {
+  if (form.kind == FORM_FLOAT) return form.width == 16 ? CapabilityFloat16 : CapabilityFloat64;
+  return form.width == 8 ? CapabilityInt8 : form.width == 16 ? CapabilityInt16 : CapabilityInt64;
+}
+
+static bool has_unusual_width(Form form) {
+  return (form.kind == FORM_INT || form.kind == FORM_FLOAT) && form.width != 32;
+}
+
 static bool can_compute_in(const Plan *plan, Form form) {
   const Module *m = plan->module;
-  if (form.kind == FORM_OTHER) return true;
-  if (form.lanes > 4 && form.lanes != 8 && form.lanes != 16) return false;
-  if (plan->may_declare) return true;
-  if (form.lanes > 4 && !has_capability(m, CapabilityVector16)) return false;
-  if (form.kind == FORM_BOOL || form.width == 32) return true;
-  if (form.kind == FORM_FLOAT) return has_capability(m, form.width == 16 ? CapabilityFloat16 : CapabilityFloat64);
-  return has_capability(m, form.width == 8 ? CapabilityInt8 : form.width == 16 ? CapabilityInt16 : CapabilityInt64);
+  if (form.lanes > 4 && !((form.lanes == 8 || form.lanes == 16) && has_capability(m, CapabilityVector16))) return false;
+  return plan->may_declare || !has_unusual_width(form) || has_capability(m, width_capability(form));
 }
 
 static bool can_use_opcode(const Plan *plan, Opcode op) {
@@ -351,6 +356,9 @@ static Inst *emit_opcode(const Plan *plan, Builder *b, const Term *term) {
 static Inst *emit_term(const Plan *plan, Builder *b, const Term *term) {
   const Step *step = &plan->steps[term - plan->result];
   Inst *value = named_value(plan, term);
+  bool computed = !value || term != plan->result;
+  if (plan->may_declare && computed && has_unusual_width(step->own))
+    add_capability(b->module, width_capability(step->own));
   if (term->kind == TERM_OPCODE) {
     value = emit_opcode(plan, b, term);
   } else if (!value && step->own.kind == FORM_OTHER) {

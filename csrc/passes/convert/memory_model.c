@@ -1,4 +1,6 @@
 /* From the GLSL450 memory model to Vulkan's, in which each access says what decorations said of its memory. */
+#include <string.h>
+
 #include "ir/requirement.h"
 #include "passes/convert/convert.h"
 #include "passes/convert/qualifiers.h"
@@ -6,6 +8,8 @@
 enum {
   ORDERING = MemorySemanticsAcquire | MemorySemanticsRelease | MemorySemanticsAcquireRelease |
              MemorySemanticsSequentiallyConsistent,
+  ORDERED_MEMORY = MemorySemanticsUniformMemory | MemorySemanticsWorkgroupMemory | MemorySemanticsImageMemory |
+                   MemorySemanticsOutputMemory,
 };
 
 typedef struct Upgrader {
@@ -97,12 +101,25 @@ static void upgrade_scope(Module *m, Inst *inst, uint32_t i) {
   else if (scope == ScopeDevice) set_number(m, inst, i, scope, ScopeQueueFamily);
 }
 
+static uint32_t memory_of(const Inst *pointer) {
+  uint32_t storage = type_storage(pointer->type);
+  return storage == StorageClassImage       ? MemorySemanticsImageMemory
+         : storage == StorageClassWorkgroup ? MemorySemanticsWorkgroupMemory
+                                            : MemorySemanticsUniformMemory;
+}
+
 /* Vulkan treats sequential consistency as `strongest`, and its memory model forbids the name. */
 static void upgrade_semantics(Module *m, Inst *inst, uint32_t i, uint32_t strongest, uint32_t extra) {
   uint64_t old;
   if (!constant_bits(inst_arg(inst, i), &old)) return;
   uint64_t semantics = old & MemorySemanticsSequentiallyConsistent ? (old & ~(uint64_t)ORDERING) | strongest : old;
-  set_number(m, inst, i, old, semantics | extra);
+  semantics |= extra;
+  /* It also wants an order and the memory that is ordered together, or neither. An atomic orders its own memory. */
+  if (inst_is(inst, TRAIT_ATOMIC) && semantics & ORDERING && !(semantics & ORDERED_MEMORY))
+    semantics |= memory_of(inst_arg(inst, 0));
+  if (!(semantics & ORDERING) || !(semantics & ORDERED_MEMORY)) semantics &= MemorySemanticsVolatile;
+  if (inst->op == OpMemoryBarrier && !semantics) inst_remove(m, inst);
+  else set_number(m, inst, i, old, semantics);
 }
 
 static void upgrade_atomic(const Upgrader *u, Inst *inst) {
@@ -190,9 +207,17 @@ static void unqualify(Module *m, Inst *target) {
       inst_remove(m, note);
 }
 
+static bool target_allows_1_3(const char *target) {
+  return (strncmp(target, "spv", 3) == 0 && strcmp(target, "spv1.3") >= 0) ||
+         (strncmp(target, "vulkan", 6) == 0 && strcmp(target, "vulkan1.1") >= 0);
+}
+
 void upgrade_memory_model(Module *m, PassCall *call) {
   (void)call;
   if (addressing_model(m) != AddressingModelLogical || memory_model(m) != MemoryModelGLSL450) return;
+  if (m->version < SPIRV_VERSION(1, 3) && !target_allows_1_3(m->options.target_env))
+    fail(&m->errors,
+         "upgrade-memory-model needs SPIR-V 1.3; to have this module raised to it, add --target-env=vulkan1.1");
   Arena *scratch = scratch_open(m);
   Upgrader u = {m, trace_qualifiers(m, scratch), map_new(scratch)};
   find_output_sharing(&u, scratch);
@@ -200,15 +225,14 @@ void upgrade_memory_model(Module *m, PassCall *call) {
     for_each_parameter(parameter, fn) unqualify(m, parameter);
     for_each_block(block, fn) {
       for_each_inst(inst, block) {
-        upgrade(&u, inst);
         unqualify(m, inst);
+        upgrade(&u, inst);
       }
     }
   }
   scratch_close(scratch);
   for_each_global(global, m) unqualify(m, global);
   inst_set_operand(m, m->sections[SECTION_MEMORY_MODEL].first, 1, WORD(MemoryModelVulkan));
-  /* The extension needs that version. */
   m->version = MAX(m->version, SPIRV_VERSION(1, 3));
   declare_capability(m, CapabilityVulkanMemoryModel);
 }

@@ -1,5 +1,6 @@
 /* Instructions take their untyped forms while the pointer types still say what they point at; those change last. */
 #include "ir/requirement.h"
+#include "ir/retype.h"
 #include "passes/convert/convert.h"
 
 typedef struct Untyper {
@@ -158,10 +159,30 @@ static void merge_twins(Module *m, Opcode op) {
   scratch_close(scratch);
 }
 
+/* Only the type of a pointer tells a BufferBlock from a uniform block, so those become storage buffers first. */
+static void restate_buffer_blocks(Module *m) {
+  for_each_global(variable, m) {
+    if (variable->op != OpVariable || variable_storage(variable) != StorageClassUniform) continue;
+    const Inst *block = variable_content(variable);
+    while (block->op == OpTypeArray || block->op == OpTypeRuntimeArray) block = inst_arg(block, 0);
+    if (!has_decoration(block, DecorationBufferBlock)) continue;
+    retype_pointer(m, variable, type_pointer(m, StorageClassStorageBuffer, variable_content(variable)));
+    declare_needs(m, variable);
+  }
+  for_each_global(type, m) {
+    if (!has_decoration(type, DecorationBufferBlock)) continue;
+    undecorate(m, type, WHOLE, DecorationBufferBlock);
+    decorate(m, type, WHOLE, DecorationBlock, NULL, 0);
+  }
+}
+
 static void convert_globals(const Untyper *u) {
   Module *m = u->module;
   for_each_global(variable, m) {
     if (variable->op != OpVariable || !is_converted(u, variable->type)) continue;
+    /* Debug information can describe only a typed variable. */
+    for_each_mention(mention, variable)
+      if (debug_op(mention->user) == ShaderDebug_DebugGlobalVariable) debug_forget(m, mention);
     inst_insert_operand(m, variable, 1, ID(type_pointee(variable->type)));
     inst_rewrite(m, variable, OpUntypedVariableKHR, variable->operands, variable->count);
   }
@@ -183,6 +204,7 @@ void convert_to_untyped(Module *m, PassCall *call) {
   for_each_global(type, m) any |= is_converted(&u, type);
   if (!any || needs_typed_pointers(&u)) return;
   declare_capability(m, CapabilityUntypedPointersKHR);
+  restate_buffer_blocks(m);
   for_each_function(fn, m) {
     for_each_block(block, fn)
       for_each_inst(inst, block)

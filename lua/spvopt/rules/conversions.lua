@@ -91,4 +91,19 @@ return {
     "GLSL.PackUnorm4x8(GLSL.UnpackUnorm4x8(x)) => x",
     "GLSL.PackUnorm2x16(GLSL.UnpackUnorm2x16(x)) => x",
   },
+  {
+    name = "unpack-one-half",
+    "CompositeExtract(GLSL.UnpackHalf2x16(BitwiseAnd(x, 0xFFFF)), 0) => CompositeExtract(GLSL.UnpackHalf2x16(x), 0)",
+    "CompositeExtract(GLSL.UnpackHalf2x16(ShiftRightLogical(x, 16)), 0) => CompositeExtract(GLSL.UnpackHalf2x16(x), 1)",
+    "VectorShuffle(GLSL.UnpackHalf2x16(BitwiseAnd(x, 0xFFFF)), GLSL.UnpackHalf2x16(ShiftRightLogical(x, 16)), 0, 2)"
+      .. " => GLSL.UnpackHalf2x16(x)",
+  },
+  variants("join; BitwiseOr IAdd", {
+    name = "pack-both-halves",
+    "$join(GLSL.PackHalf2x16(CompositeConstruct(x, 0)), ShiftLeftLogical(GLSL.PackHalf2x16(CompositeConstruct(y, 0)), 16))"
+      .. " => GLSL.PackHalf2x16(CompositeConstruct(x, y))",
+    "$join(GLSL.PackHalf2x16(VectorShuffle(v, 0, #i, #p)), ShiftLeftLogical(GLSL.PackHalf2x16(VectorShuffle(w, 0, #j, #q)), 16))"
+      .. " if i < lanes(v) and p >= lanes(v) and j < lanes(w) and q >= lanes(w)"
+      .. " => GLSL.PackHalf2x16(VectorShuffle(v, w, i, j + lanes(v)))",
+  }),
 }

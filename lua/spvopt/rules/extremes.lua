@@ -46,6 +46,15 @@ return {
     "Select($sGreaterThan(x, y), x, y) => $max(x, y)",
     "Select($sGreaterThanEqual(x, y), x, y) => $max(x, y)",
   }),
+  variants(SETS, {
+    name = "select-as-bound",
+    "Select($sGreaterThanEqual(x, #c), #d, x) if $read(d) < c and d + 1 == c => $min(x, d)",
+    "Select($sLessThan(x, #c), x, #d) if $read(d) < c and d + 1 == c => $min(x, d)",
+    "Select($sLessThanEqual(x, #c), #d, x) if $read(d) > c and d - 1 == c => $max(x, d)",
+    "Select($sGreaterThan(x, #c), x, #d) if $read(d) > c and d - 1 == c => $max(x, d)",
+    "Select($sLessThan(x, #a), a, $min(x, #b)) if a <= b => $clamp(x, a, b)",
+    "Select($sGreaterThan(x, #b), b, $max(x, #a)) if a <= b => $clamp(x, a, b)",
+  }),
   variants("abs max; GLSL.SAbs GLSL.SMax; OpenCL.s_abs OpenCL.s_max", {
     name = "integer-magnitude",
     "$abs(r@$abs(x)) => r",

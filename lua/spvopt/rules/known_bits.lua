@@ -15,6 +15,12 @@ return {
   },
   {
     name = "known-shift",
+    "ShiftRightLogical(s@IAdd(x, #k), #n) if n < width(x) and single_use(s) and possible_bits(x) & k == 0"
+      .. " => IAdd(ShiftRightLogical(x, n), unsigned(k) >> n)",
+    "ShiftRightLogical(IMul(x, #k), #n) if n < width(x) and ctz(k) >= n and umax(x) * unsigned(k) <= mask(width(x))"
+      .. " => IMul(x, unsigned(k) >> n)",
+    "ShiftRightLogical(ShiftLeftLogical(x, #a), #n) if n <= a and a < width(x) and umax(x) <= mask(width(x) - a)"
+      .. " => ShiftLeftLogical(x, a - n)",
     "ShiftRightLogical(x, #n) if n < width(x) and umax(x) >> n == 0 => 0",
     "ShiftRightArithmetic(x, #n) if n < width(x) and umax(x) >> n == 0 => 0",
     "ShiftRightLogical(BitwiseOr(x, y), #n) if n < width(x) and umax(y) >> n == 0 => ShiftRightLogical(x, n)",

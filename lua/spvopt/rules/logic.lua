@@ -109,4 +109,17 @@ return {
     "LogicalAnd(FOrdLessThan(x, y), FOrdGreaterThanEqual(x, y)) => false",
     "LogicalAnd(FOrdGreaterThan(x, y), FOrdLessThanEqual(x, y)) => false",
   },
+  variants("op join; Any LogicalOr; All LogicalAnd", {
+    name = "reduce-once",
+    "$join(a@$op(v), b@$op(w)) if single_use(a) and single_use(b) and lanes(v) == lanes(w) => $op($join(v, w))",
+  }),
+  variants("abs; GLSL.FAbs OpenCL.fabs", {
+    name = "symmetric-interval",
+    "LogicalAnd(p@FOrdGreaterThan(x, #a), q@FOrdLessThan(x, #b)) if a == -b and single_use(p) and single_use(q)"
+      .. " => FOrdLessThan($abs(x), b)",
+    "LogicalAnd(p@FOrdGreaterThanEqual(x, #a), q@FOrdLessThanEqual(x, #b)) if a == -b and single_use(p)"
+      .. " and single_use(q) => FOrdLessThanEqual($abs(x), b)",
+    "LogicalOr(p@FOrdLessThan(x, #a), q@FOrdGreaterThan(x, #b)) if a == -b and single_use(p) and single_use(q)"
+      .. " => FOrdGreaterThan($abs(x), b)",
+  }),
 }

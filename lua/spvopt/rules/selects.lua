@@ -125,7 +125,12 @@ return {
   {
     name = "select-as-mask",
     "IMul(x, Select(c, 1, 0)) => Select(c, x, 0)",
+    "IMul(x, Select(c, 0, 1)) => Select(c, 0, x)",
     "BitwiseAnd(x, Select(c, -1, 0)) => Select(c, x, 0)",
+    "BitwiseAnd(x, Select(c, 0, -1)) => Select(c, 0, x)",
+    "BitwiseOr(Select(c, 0, x), Select(c, y, 0)) => Select(c, y, x)",
+    "BitwiseXor(Select(c, 0, x), Select(c, y, 0)) => Select(c, y, x)",
+    "IAdd(Select(c, 0, x), Select(c, y, 0)) => Select(c, y, x)",
     "IEqual(Select(c, 1, 0), Select(d, 1, 0)) => LogicalEqual(c, d)",
     "INotEqual(Select(c, 1, 0), Select(d, 1, 0)) => LogicalNotEqual(c, d)",
     "Select(INotEqual(r@BitwiseAnd(x, #k), 0), k, 0) if popcount(k) == 1 => r",
