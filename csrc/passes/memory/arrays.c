@@ -195,6 +195,7 @@ void propagate_arrays(Module *m, Function *fn, PassCall *call) {
   NodeMap *tables = map_new(scratch);
   for_each_local(variable, fn) {
     if (variable->op != OpVariable || variable->flags & INST_OPAQUE) continue;
+    assemble_stores(m, variable, scratch);
     Inst *store = sole_store(m, fn, variable);
     if (store && (map_get(tables, inst_arg(store, 1)) || is_table(inst_arg(store, 1), 0)) &&
         inst_arg(store, 1)->type == variable_content(variable)) {

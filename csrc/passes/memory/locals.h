@@ -42,6 +42,9 @@ void forward_load(Module *m, Inst *load, Inst *value);
 /* Splits the aggregates among fn's variables that have at most `limit` members; 0 is no limit. */
 void split_locals(Module *m, Function *fn, uint64_t limit, bool only_if_indexed);
 
+/* If `variable` is filled in piece by piece and then only read, makes that one store. */
+void assemble_stores(Module *m, Inst *variable, Arena *scratch);
+
 /* Emits a DebugValue for each source variable that `variable` holds, saying that it is now `value`. */
 void describe_value(Builder *b, const Inst *variable, Inst *value);
 /* Declares that `piece` holds member `i` of those source variables. */

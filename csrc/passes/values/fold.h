@@ -12,8 +12,9 @@ Inst *fold_gather(Module *m, Inst *inst);
 /* Copies, selects, and what else rules cannot say because it is no arithmetic. */
 Inst *fold_plumbing(Module *m, Inst *inst);
 Inst *combine_chains(Module *m, Inst *chain);
-/* A phi of constructs that is only taken apart becomes a construct of phis. The construct follows the phis. */
-Inst *split_phi(Module *m, Inst *phi);
+
+/* Replaces aggregates that pass through phis only to be taken apart by their members. It leaves copies to fold. */
+void split_webs(Module *m, Function *fn);
 
 /* Emits something that takes over the decorations of `old`, directly before that. */
 Inst *emit_instead(Module *m, Inst *old, Opcode op, const Operand *operands, uint32_t count);

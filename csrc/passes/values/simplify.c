@@ -94,7 +94,7 @@ static Inst *fold_phi(Simplifier *s, Inst *phi) {
       undefined = input;
     } else if (sole) {
       sole = block->flow->loop && block->flow->loop->header == block ? sole_web_input(phi) : NULL;
-      return sole && available_at_end(sole, immediate_dominator(block)) ? sole : split_phi(s->m, phi);
+      return sole && available_at_end(sole, immediate_dominator(block)) ? sole : NULL;
     } else {
       sole = input;
     }
@@ -103,7 +103,7 @@ static Inst *fold_phi(Simplifier *s, Inst *phi) {
   /* Past edges that are about to go, it dominates although the tree does not show it yet. */
   bool dominates_phi =
       available_at_end(sole, immediate_dominator(block)) || (s->dead_blocks && !undefined && inst_block(sole) != block);
-  return dominates_phi && sole->type == phi->type ? sole : split_phi(s->m, phi);
+  return dominates_phi && sole->type == phi->type ? sole : NULL;
 }
 
 static bool has_constant_operands(const Inst *inst) {
@@ -206,6 +206,7 @@ static bool is_dead_block(const Simplifier *s, const Block *block) {
 
 void simplify_function(Module *m, Function *fn, PassCall *call) {
   const Flow *flow = require_flow(m, fn);
+  if (call->work & WORK_FOLD) split_webs(m, fn);
   Simplifier s = {m, call->work, scratch_open(m),
                   rules_begin(m, fn, call->rules, call->rule_count, call->work & WORK_BUILTIN_RULES)};
   s.numbers = (Numbers){m, s.scratch, call->work & WORK_NUMBER_GLOBALLY};
