@@ -13,7 +13,8 @@ local DELIBERATE = {}
 for name in
   ([[set-spec-const-default-value switch-descriptorset resolve-binding-conflicts struct-packing
   descriptor-scalar-replacement descriptor-array-scalar-replacement descriptor-composite-scalar-replacement
-  eliminate-dead-output-stores replace-invalid-opcode convert-relaxed-to-half inst-bindless-check inst-desc-idx-check
+  eliminate-dead-output-stores replace-invalid-opcode convert-relaxed-to-half graphics-robust-access
+  inst-bindless-check inst-desc-idx-check
   inst-buff-oob-check inst-buff-addr-check inst-debug-printf]]):gmatch "%S+"
 do
   DELIBERATE[name] = true
@@ -158,6 +159,7 @@ local function blame(history, first, last, m, step, message, options)
     if without and compare(before, without, options) then guilty[#guilty + 1] = rule end
   end
   local rules = #guilty > 0 and (" (rule '%s')"):format(table.concat(guilty, "' with '")) or ""
+  if rules == (" (%s)"):format(culprit.step) then rules = "" end
   error(("--check: %s%s changed what the module computes: %s"):format(culprit.step, rules, message), 0)
 end
 

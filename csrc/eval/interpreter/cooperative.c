@@ -29,8 +29,7 @@ static void transfer(const Team *team, Thread *leader, bool storing) {
   Shape shape = matrix->type->element->shape;
   Inst *pointee = type_pointee(code->args[0].type->inst);
   Cell stride = *arg_cells(leader, code, 2U + storing);
-  stride.bits =
-      (uint32_t)stride.bits * (pointee ? type_of(team->machine, pointee)->size[PACK_EXPLICIT] : shape_bytes(shape));
+  stride.bits = (uint32_t)stride.bits * (pointee ? type_lanes(pointee) * type_width(pointee) / 8 : 1);
   for (uint32_t i = 0; i < count; i++) {
     uint32_t row = i / width, column = i % width;
     Pointer pointer = arg_pointer(leader, code, 0);

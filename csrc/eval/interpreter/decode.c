@@ -72,6 +72,19 @@ static void compute_constant(Machine *machine, Inst *inst, const Slot *slot, Opc
   machine->trap = trap;
 }
 
+/* Whether the variable is an array with an element for each vertex or primitive. */
+static bool is_per_vertex(uint32_t model, const Inst *variable) {
+  bool input = variable_storage(variable) == StorageClassInput,
+       output = variable_storage(variable) == StorageClassOutput;
+  bool arrayed = model == ExecutionModelTessellationControl ? input || output
+                 : model == ExecutionModelMeshEXT
+                     ? output
+                     : input && (model == ExecutionModelTessellationEvaluation || model == ExecutionModelGeometry);
+  const Inst *content = variable_content(variable);
+  return arrayed && content && content->op == OpTypeArray && !has_decoration(variable, DecorationPatch) &&
+         !find_decoration(inst_arg(content, 0), 0, DecorationPatch);
+}
+
 /* What is not known here stays undefined, and so does all that comes of it. */
 static void fill_global(Machine *machine, Inst *inst, const Slot *slot) {
   Cell *cells = slot->fixed;
@@ -94,8 +107,7 @@ static void fill_global(Machine *machine, Inst *inst, const Slot *slot) {
   case OpVariable:
   case OpUntypedVariableKHR:
     cells->bits = variable_address(machine, inst);
-    cells->per_vertex =
-        has_vertex_arrays(machine->model) && packing_of(machine, variable_storage(inst)) == PACK_LOCATIONS;
+    cells->per_vertex = is_per_vertex(machine->model, inst);
     break;
   case OpConstantSampler:
     cells->bits = world_object(machine->world, OBJECT_SAMPLER, NULL, inst_word(inst, 0),

@@ -15,11 +15,6 @@ bool has_workgroups(uint32_t model) {
          model == ExecutionModelMeshEXT;
 }
 
-bool has_vertex_arrays(uint32_t model) {
-  return model == ExecutionModelTessellationControl || model == ExecutionModelTessellationEvaluation ||
-         model == ExecutionModelGeometry || model == ExecutionModelMeshEXT;
-}
-
 static bool is_ray_stage(uint32_t model) {
   return model >= ExecutionModelRayGenerationKHR && model <= ExecutionModelCallableKHR;
 }
@@ -45,8 +40,7 @@ EntryVec list_entries(Module *m, Arena *arena) {
 
 bool can_launch(const Entry *entry) {
   uint32_t model = entry->model;
-  return has_workgroups(model) || has_vertex_arrays(model) || is_ray_stage(model) || model == ExecutionModelVertex ||
-         model == ExecutionModelFragment || model == MODEL_EXPORT;
+  return model <= ExecutionModelFragment || has_workgroups(model) || is_ray_stage(model) || model == MODEL_EXPORT;
 }
 
 bool declared_group_size(Machine *machine, const Entry *entry, uint32_t *size) {

@@ -284,8 +284,7 @@ void advance(Machine *machine, Thread *thread);
 /* launch.c */
 EntryVec list_entries(Module *m, Arena *arena);
 bool has_workgroups(uint32_t model);
-/* Whether the stage's inputs or outputs come in arrays, with an element for each vertex. */
-bool has_vertex_arrays(uint32_t model);
+
 bool can_launch(const Entry *entry);
 /* False if the module leaves it to the host. */
 bool declared_group_size(Machine *machine, const Entry *entry, uint32_t *size);
