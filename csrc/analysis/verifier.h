@@ -22,6 +22,7 @@ typedef struct Verifier {
   Table matched;                     /* Pairs of types that differ only in layout. */
   const Inst *stand_in, *stands_for; /* A temporary that is being checked, and what to blame for it. */
   VEC(Visit) open_globals;
+  uint64_t *walked; /* By index: the blocks and instructions that have been checked. */
   bool met_illegal;
   jmp_buf escape;
 } Verifier;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/verifier.h"
+#include "support/bits.h"
 
 void reject(Verifier *v, const Inst *inst, const char *format, ...) {
   va_list arguments;
@@ -23,7 +24,7 @@ typedef struct Walk {
   Function *fn;
   uint32_t *stamps; /* By block number: which phi last named the block. */
   uint32_t stamp;
-  bool *walked;      /* By block number. */
+
   uint32_t position; /* The last that was found right. */
   /* Dominance orders nothing among dead blocks, so there one of these orders must put definitions first. */
   bool against_list_order, against_flow_order;
@@ -70,14 +71,14 @@ static void verify_edges(Walk *w, Block *block) {
 
 static void verify_dead_use(Walk *w, const Inst *user, const Block *home, const Block *block) {
   if (is_reachable(home)) return;
-  w->against_list_order |= !w->walked[home->flow->number];
+  w->against_list_order |= !bitset_has(w->verifier->walked, home->inst.index);
   w->against_flow_order |= home->flow->number > block->flow->number;
   REQUIRE(w->verifier, user, !w->against_list_order || !w->against_flow_order,
           "an operand is defined in a later block");
 }
 
 /* Returns the block that defines operand `i`, or NULL if it is at hand throughout the function. */
-static Block *operand_home(Walk *w, const Inst *inst, uint32_t i) {
+static inline Block *operand_home(Walk *w, const Inst *inst, uint32_t i) {
   const Inst *def = inst_arg(inst, i);
   REQUIRE(w->verifier, inst, is_live(def), "operand %u has been removed, or was never inserted", i + 1);
   if (!def->parent || def->parent == &w->fn->inst) return NULL;
@@ -90,12 +91,10 @@ static void verify_operands_at_hand(Walk *w, const Inst *inst, const Block *bloc
   for (uint32_t i = 0; i < inst->count; i++) {
     const Inst *def = inst_arg(inst, i);
     if (!def) continue;
-    if (def->parent == &block->inst && !is_debug(inst)) {
-      REQUIRE(v, inst, def != inst && inst_precedes(def, inst), "operand %u is used before its definition", i + 1);
-      continue;
-    }
+    if (def->parent == &block->inst && bitset_has(v->walked, def->index)) continue;
     const Block *home = operand_home(w, inst, i);
     if (!home || is_debug(inst)) continue; /* The writer drops debug information that names what is not at hand. */
+    REQUIRE(v, inst, home != block, "operand %u is used before its definition", i + 1);
     if (!is_reachable(block)) verify_dead_use(w, inst, home, block);
     else REQUIRE(v, inst, dominates(home, block), "the definition of operand %u does not dominate it", i + 1);
     REQUIRE(v, inst, def->op != OpSampledImage || tolerate_illegal(v),
@@ -142,7 +141,7 @@ static void verify_position(Walk *w, const Inst *inst) {
   w->position = inst->position;
 }
 
-static bool is_module_level(const Inst *inst) {
+static inline bool is_module_level(const Inst *inst) {
   switch (inst->op) {
   case OpSourceContinued:
   case OpSource:
@@ -195,8 +194,9 @@ static void verify_block(Walk *w, const Block *block) {
     verify_signature(v, inst);
     if (inst->extras) verify_notes(v, inst);
     if (inst->position != w->position) verify_position(w, inst);
+    bitset_add(v->walked, inst->index);
   }
-  w->walked[block->flow->number] = true;
+  bitset_add(v->walked, block->inst.index);
 }
 
 static void verify_body(Verifier *v, Function *fn) {
@@ -205,7 +205,7 @@ static void verify_body(Verifier *v, Function *fn) {
   const Flow *flow = require_flow(v->module, fn);
   v->function_scratch = scratch_open(v->module);
   w.stamps = NEW(v->function_scratch, uint32_t, flow->order.count);
-  w.walked = NEW(v->function_scratch, bool, flow->order.count);
+
   for_each_block(block, fn) verify_block(&w, block);
   if (flow->order.count > 1) verify_structure(v, flow);
   scratch_close(v->function_scratch);
@@ -225,6 +225,7 @@ static void verify_edited(Verifier *v) {
   Module *m = v->module;
   bool everything = !m->verified || m->last_global_edit > m->verified;
   verify_declarations(v);
+  v->walked = bitset_new(v->scratch, m->node_count);
   FunctionVec edited = {0};
   for_each_function(fn, m) {
     if (!everything && fn->last_edit <= MAX(fn->verified, m->verified)) continue;

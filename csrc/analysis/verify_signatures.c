@@ -9,8 +9,8 @@ typedef enum Relation {
   ANY_SHAPE,
   LANES_OF_RESULT,
   SIZE_OF_RESULT,
-  SIZE_OF_FIRST,
   TYPE_OF_RESULT,
+  SIZE_OF_FIRST,
   TYPE_OF_FIRST,
   LANE_OF_RESULT,
   MADE_OF_RESULT,
@@ -22,46 +22,48 @@ typedef enum Relation {
 
 typedef struct Letter {
   uint8_t allowed, relation;
-  uint8_t lanes, width; /* 0 for any. */
+  Shape size_mask, size;
   char meaning[56];
 } Letter;
 
 #define SHAPE_LANE (SHAPE_BOOL | SHAPE_NUMBER)
+/* 0 is any number of lanes, or any width. */
+#define SIZE(lanes, width) ((lanes) ? 0xFF00 : 0) | ((width) ? 0xFF0000 : 0), (lanes) << 8 | (width) << 16
 #define LETTER(c) [(c) - '.']
 
 /* Beside these, '*' is anything, 'T' a type, and '-' no result. */
 static const Letter letters[] = {
-    LETTER('.') = {SHAPE_VALUE, ANY_SHAPE, 0, 0, "a value"},
-    LETTER('=') = {SHAPE_VALUE, TYPE_OF_RESULT, 0, 0, "of the result's type"},
-    LETTER('a') = {SHAPE_VALUE, TYPE_OF_FIRST, 0, 0, "of the first operand's type"},
-    LETTER('c') = {SHAPE_VALUE, LANE_OF_RESULT, 0, 0, "of the result's component type"},
-    LETTER('C') = {SHAPE_VALUE, MADE_OF_RESULT, 0, 0, "made of components of the result's type"},
-    LETTER('b') = {SHAPE_BOOL, LANES_OF_RESULT, 0, 0, "boolean"},
-    LETTER('i') = {SHAPE_INT, LANES_OF_RESULT, 0, 0, "integer"},
-    LETTER('f') = {SHAPE_FLOAT, LANES_OF_RESULT, 0, 0, "floating-point"},
-    LETTER('n') = {SHAPE_NUMBER, LANES_OF_RESULT, 0, 0, "numeric"},
-    LETTER('u') = {SHAPE_INT, UNSIGNED, 0, 0, "an unsigned integer or vector"},
-    LETTER('w') = {SHAPE_INT, SIZE_OF_RESULT, 0, 0, "integer, with the result's width and components"},
-    LETTER('W') = {SHAPE_INT, SIZE_OF_FIRST, 0, 0, "integer, with the first's width and components"},
-    LETTER('l') = {SHAPE_LANE, ANY_SHAPE, 0, 0, "a scalar or vector"},
-    LETTER('j') = {SHAPE_INT, ANY_SHAPE, 0, 0, "integer"},
-    LETTER('v') = {SHAPE_FLOAT, ANY_SHAPE, 0, 0, "floating-point"},
-    LETTER('m') = {SHAPE_NUMBER, ANY_SHAPE, 0, 0, "numeric"},
-    LETTER('B') = {SHAPE_BOOL, ANY_SHAPE, 1, 0, "a boolean scalar"},
-    LETTER('I') = {SHAPE_INT, ANY_SHAPE, 1, 0, "an integer scalar"},
-    LETTER('F') = {SHAPE_FLOAT, ANY_SHAPE, 1, 0, "a floating-point scalar"},
-    LETTER('N') = {SHAPE_NUMBER, ANY_SHAPE, 1, 0, "a numeric scalar"},
-    LETTER('K') = {SHAPE_INT, FIXED, 1, 0, "an integer constant"},
-    LETTER('U') = {SHAPE_INT, ANY_SHAPE, 1, 32, "a 32-bit integer"},
-    LETTER('P') = {SHAPE_INT, ANY_SHAPE, 2, 32, "a vector of two 32-bit integers"},
-    LETTER('Q') = {SHAPE_INT, ANY_SHAPE, 4, 32, "a vector of four 32-bit integers"},
-    LETTER('D') = {SHAPE_FLOAT, ANY_SHAPE, 1, 64, "a 64-bit float"},
-    LETTER('2') = {SHAPE_FLOAT, ANY_SHAPE, 2, 32, "a vector of two 32-bit floats"},
-    LETTER('3') = {SHAPE_FLOAT, ANY_SHAPE, 3, 0, "a vector of three floats"},
-    LETTER('4') = {SHAPE_FLOAT, ANY_SHAPE, 4, 32, "a vector of four 32-bit floats"},
-    LETTER('p') = {SHAPE_POINTER, ANY_SHAPE, 0, 0, "a pointer"},
-    LETTER('M') = {SHAPE_OTHER, IMAGE, 0, 0, "an image"},
-    LETTER('S') = {SHAPE_OTHER, SAMPLED_IMAGE, 0, 0, "a sampled image"},
+    LETTER('.') = {SHAPE_VALUE, ANY_SHAPE, SIZE(0, 0), "a value"},
+    LETTER('=') = {SHAPE_VALUE, TYPE_OF_RESULT, SIZE(0, 0), "of the result's type"},
+    LETTER('a') = {SHAPE_VALUE, TYPE_OF_FIRST, SIZE(0, 0), "of the first operand's type"},
+    LETTER('c') = {SHAPE_VALUE, LANE_OF_RESULT, SIZE(0, 0), "of the result's component type"},
+    LETTER('C') = {SHAPE_VALUE, MADE_OF_RESULT, SIZE(0, 0), "made of components of the result's type"},
+    LETTER('b') = {SHAPE_BOOL, LANES_OF_RESULT, SIZE(0, 0), "boolean"},
+    LETTER('i') = {SHAPE_INT, LANES_OF_RESULT, SIZE(0, 0), "integer"},
+    LETTER('f') = {SHAPE_FLOAT, LANES_OF_RESULT, SIZE(0, 0), "floating-point"},
+    LETTER('n') = {SHAPE_NUMBER, LANES_OF_RESULT, SIZE(0, 0), "numeric"},
+    LETTER('u') = {SHAPE_INT, UNSIGNED, SIZE(0, 0), "an unsigned integer or vector"},
+    LETTER('w') = {SHAPE_INT, SIZE_OF_RESULT, SIZE(0, 0), "integer, with the result's width and components"},
+    LETTER('W') = {SHAPE_INT, SIZE_OF_FIRST, SIZE(0, 0), "integer, with the first's width and components"},
+    LETTER('l') = {SHAPE_LANE, ANY_SHAPE, SIZE(0, 0), "a scalar or vector"},
+    LETTER('j') = {SHAPE_INT, ANY_SHAPE, SIZE(0, 0), "integer"},
+    LETTER('v') = {SHAPE_FLOAT, ANY_SHAPE, SIZE(0, 0), "floating-point"},
+    LETTER('m') = {SHAPE_NUMBER, ANY_SHAPE, SIZE(0, 0), "numeric"},
+    LETTER('B') = {SHAPE_BOOL, ANY_SHAPE, SIZE(1, 0), "a boolean scalar"},
+    LETTER('I') = {SHAPE_INT, ANY_SHAPE, SIZE(1, 0), "an integer scalar"},
+    LETTER('F') = {SHAPE_FLOAT, ANY_SHAPE, SIZE(1, 0), "a floating-point scalar"},
+    LETTER('N') = {SHAPE_NUMBER, ANY_SHAPE, SIZE(1, 0), "a numeric scalar"},
+    LETTER('K') = {SHAPE_INT, FIXED, SIZE(1, 0), "an integer constant"},
+    LETTER('U') = {SHAPE_INT, ANY_SHAPE, SIZE(1, 32), "a 32-bit integer"},
+    LETTER('P') = {SHAPE_INT, ANY_SHAPE, SIZE(2, 32), "a vector of two 32-bit integers"},
+    LETTER('Q') = {SHAPE_INT, ANY_SHAPE, SIZE(4, 32), "a vector of four 32-bit integers"},
+    LETTER('D') = {SHAPE_FLOAT, ANY_SHAPE, SIZE(1, 64), "a 64-bit float"},
+    LETTER('2') = {SHAPE_FLOAT, ANY_SHAPE, SIZE(2, 32), "a vector of two 32-bit floats"},
+    LETTER('3') = {SHAPE_FLOAT, ANY_SHAPE, SIZE(3, 0), "a vector of three floats"},
+    LETTER('4') = {SHAPE_FLOAT, ANY_SHAPE, SIZE(4, 32), "a vector of four 32-bit floats"},
+    LETTER('p') = {SHAPE_POINTER, ANY_SHAPE, SIZE(0, 0), "a pointer"},
+    LETTER('M') = {SHAPE_OTHER, IMAGE, SIZE(0, 0), "an image"},
+    LETTER('S') = {SHAPE_OTHER, SAMPLED_IMAGE, SIZE(0, 0), "a sampled image"},
 };
 
 /* clang-format off */
@@ -193,13 +195,10 @@ static const Inst *lane_type(const Verifier *v, const Inst *type) {
 }
 
 /* `value` is `inst` itself or an operand, and `shape` that of its type. */
-static inline bool fits(Verifier *v, const Inst *inst, const Inst *value, Shape shape, const Letter *letter) {
-  if (!(shape & letter->allowed)) return false;
-  if ((letter->lanes && shape_lanes(shape) != letter->lanes) || (letter->width && shape_width(shape) != letter->width))
-    return false;
+static bool is_related(Verifier *v, const Inst *inst, const Inst *value, Shape shape, const Letter *letter) {
   switch ((Relation)letter->relation) {
   case ANY_SHAPE: return true;
-  case LANES_OF_RESULT: return value == inst || shape_lanes(shape) == shape_lanes(type_shape(v, inst->type));
+  case LANES_OF_RESULT: return shape_lanes(shape) == shape_lanes(type_shape(v, inst->type));
   case SIZE_OF_RESULT: return same_size(shape, type_shape(v, inst->type));
   case SIZE_OF_FIRST: return same_size(shape, type_shape(v, inst_arg(inst, 0)->type));
   case TYPE_OF_RESULT: return value->type == inst->type;
@@ -212,6 +211,13 @@ static inline bool fits(Verifier *v, const Inst *inst, const Inst *value, Shape 
   case SAMPLED_IMAGE: return value->type->op == OpTypeSampledImage;
   }
   return false;
+}
+
+static inline bool fits(Verifier *v, const Inst *inst, const Inst *value, Shape shape, const Letter *letter) {
+  if (!(shape & letter->allowed) || (shape & letter->size_mask) != letter->size) return false;
+  /* Having the result's type settles the commonest relations. */
+  return letter->relation == ANY_SHAPE || (letter->relation <= TYPE_OF_RESULT && value->type == inst->type) ||
+         is_related(v, inst, value, shape, letter);
 }
 
 static inline void verify_operand(Verifier *v, const Inst *inst, uint32_t i, char code) {

@@ -8,17 +8,21 @@
 #include "format/text.h"
 
 typedef struct Symbol {
-  Token name; /* Its first mention. */
-  uint32_t id;
+  const char *mention; /* The first; NULL if there has been none. */
   NumberFormat format; /* Of a type, or of a value's type. */
   uint8_t set;         /* For an import: its InstSet, SET_COUNT if that is unknown. Otherwise SetCore. */
-  bool defined, numeric;
+  bool defined;
 } Symbol;
 
-typedef struct Patch {
-  uint32_t word;
-  const Symbol *symbol;
-} Patch;
+/* A symbolic id, or a number too great for the pages. */
+typedef struct NamedSymbol {
+  Symbol symbol;
+  uint32_t length, id;
+  uint32_t last_word; /* Until it has an id, each word that names it holds the place of the one before. */
+  bool numeric;
+} NamedSymbol;
+
+enum { PAGE_SYMBOLS = 256 };
 
 /* The meaning of an opcode's or enumerant's name, once it has been looked up. */
 typedef struct Keyword {
@@ -28,13 +32,12 @@ typedef struct Keyword {
 
 typedef struct Assembler {
   Module *module;
-  Arena *scratch;
+  Arena *scratch, *word_scratch;
   Lexer lexer;
   WordVec words;
-  VEC(Symbol *) symbols;   /* In order of first mention. */
-  VEC(Symbol *) by_number; /* Numeric ids, but for those that would make it outgrow the text. */
+  VEC(Symbol *) pages;      /* Numeric ids, but for those that would make this outgrow the text. */
+  VEC(NamedSymbol *) named; /* In order of first mention. */
   Table by_name, keywords;
-  VEC(Patch) patches;
   /* Of the instruction in hand. */
   Token opcode;
   NumberFormat format;
@@ -43,7 +46,7 @@ typedef struct Assembler {
 
 #define FAIL_AT(a, token, ...) lexer_fail(&(a)->lexer, (token).text, __VA_ARGS__)
 
-static void add_word(Assembler *a, uint32_t word) { vec_push(a->scratch, &a->words, word); }
+static inline void add_word(Assembler *a, uint32_t word) { vec_push(a->word_scratch, &a->words, word); }
 
 static bool same_text(Token a, Token b) { return a.length == b.length && memcmp(a.text, b.text, a.length) == 0; }
 
@@ -54,63 +57,87 @@ static uint32_t numeric_id(Token token) {
   if (token.length > 11 || token.text[1] == '0') return 0;
   uint64_t id = 0;
   for (size_t i = 1; i < token.length; i++) {
-    if (token.text[i] < '0' || token.text[i] > '9') return 0;
-    id = id * 10 + (uint64_t)(token.text[i] - '0');
+    uint64_t digit = (uint64_t)(unsigned char)token.text[i] - '0';
+    if (digit > 9) return 0;
+    id = id * 10 + digit;
   }
   return id < UINT32_MAX ? (uint32_t)id : 0;
 }
 
-static Symbol *new_symbol(Assembler *a, Token token, uint32_t id) {
-  Symbol *symbol = arena_alloc(a->scratch, sizeof *symbol);
-  *symbol = (Symbol){.name = token, .id = id, .numeric = id != 0};
-  vec_push(a->scratch, &a->symbols, symbol);
-  return symbol;
+static Symbol *paged_symbol(Assembler *a, uint32_t id) {
+  while (a->pages.count <= id / PAGE_SYMBOLS) vec_push(a->scratch, &a->pages, NULL);
+  Symbol **page = &a->pages.items[id / PAGE_SYMBOLS];
+  if (!*page) *page = NEW(a->scratch, Symbol, PAGE_SYMBOLS);
+  return *page + id % PAGE_SYMBOLS;
 }
 
-static Symbol *find_symbol(Assembler *a, Token token) {
-  if (token.length < 2 || token.text[0] != '%')
-    FAIL_AT(a, token, "expected an id, such as %%name, but found '%.*s'", SHOWN(token));
-  uint32_t id = numeric_id(token);
-  if (id && id < (size_t)(a->lexer.end - a->lexer.start) / 2) {
-    while (a->by_number.count <= id) vec_push(a->scratch, &a->by_number, NULL);
-    if (!a->by_number.items[id]) a->by_number.items[id] = new_symbol(a, token, id);
-    return a->by_number.items[id];
-  }
+static Token name_of(const NamedSymbol *named) { return (Token){named->symbol.mention, named->length}; }
+
+__attribute__((noinline)) static NamedSymbol *named_symbol(Assembler *a, Token token, uint32_t id) {
   uint64_t hash = hash_bytes(token.text, token.length);
   for_each_match(slot, &a->by_name, hash)
-    if (same_text(((Symbol *)slot->item)->name, token)) return slot->item;
-  Symbol *symbol = new_symbol(a, token, id);
-  table_add(a->scratch, &a->by_name, hash, symbol);
-  return symbol;
+    if (same_text(name_of(slot->item), token)) return slot->item;
+  NamedSymbol *named = arena_alloc(a->scratch, sizeof *named);
+  *named = (NamedSymbol){{token.text}, (uint32_t)token.length, id, .numeric = id != 0};
+  table_add(a->scratch, &a->by_name, hash, named);
+  vec_push(a->scratch, &a->named, named);
+  return named;
 }
 
 static Symbol *add_id(Assembler *a, Token token) {
-  Symbol *symbol = find_symbol(a, token);
-  if (!symbol->numeric) vec_push(a->scratch, &a->patches, (Patch){a->words.count, symbol});
-  add_word(a, symbol->id);
-  return symbol;
+  if (token.length < 2 || token.text[0] != '%')
+    FAIL_AT(a, token, "expected an id, such as %%name, but found '%.*s'", SHOWN(token));
+  uint32_t id = numeric_id(token);
+  if (id && id < (size_t)(a->lexer.end - a->lexer.start) / 8) {
+    Symbol *symbol = paged_symbol(a, id);
+    if (!symbol->mention) symbol->mention = token.text;
+    add_word(a, id);
+    return symbol;
+  }
+  NamedSymbol *named = named_symbol(a, token, id);
+  add_word(a, id ? id : named->last_word);
+  if (!id) named->last_word = a->words.count - 1;
+  return &named->symbol;
+}
+
+/* Returns the greatest numeric id, and marks those up to `count` in `taken`. */
+static uint32_t survey_numeric_ids(Assembler *a, bool *taken, uint32_t count) {
+  uint32_t greatest = 0;
+  for (uint32_t id = 0; id < a->pages.count * PAGE_SYMBOLS; id++) {
+    const Symbol *page = a->pages.items[id / PAGE_SYMBOLS];
+    const Symbol *symbol = page ? page + id % PAGE_SYMBOLS : NULL;
+    if (!page) id |= PAGE_SYMBOLS - 1;
+    if (!symbol || !symbol->mention) continue;
+    if (!symbol->defined) lexer_fail(&a->lexer, symbol->mention, "%%%u is never defined", id);
+    taken[id <= count ? id : 0] = true;
+    greatest = id;
+  }
+  for (uint32_t i = 0; i < a->named.count; i++) {
+    uint32_t id = a->named.items[i]->id;
+    taken[id <= count ? id : 0] = true;
+    greatest = MAX(greatest, id);
+  }
+  return greatest;
 }
 
 /* Gives the symbolic ids the lowest free numbers, and returns the bound. */
 static uint32_t number_symbols(Assembler *a) {
-  uint32_t count = a->symbols.count;
+  uint32_t count = a->named.count + a->pages.count * PAGE_SYMBOLS;
   bool *taken = NEW(a->scratch, bool, count + 1);
-  for (uint32_t i = 0; i < count; i++)
-    if (a->symbols.items[i]->id <= count) taken[a->symbols.items[i]->id] = true;
+  uint32_t greatest = survey_numeric_ids(a, taken, count);
   uint32_t next = 1;
-  uint32_t greatest = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    Symbol *symbol = a->symbols.items[i];
-    if (!symbol->defined) FAIL_AT(a, symbol->name, "%.*s is never defined", SHOWN(symbol->name));
-    if (!symbol->numeric) {
-      while (taken[next]) next++;
-      symbol->id = next++;
+  for (uint32_t i = 0; i < a->named.count; i++) {
+    NamedSymbol *named = a->named.items[i];
+    if (!named->symbol.defined) FAIL_AT(a, name_of(named), "%.*s is never defined", SHOWN(name_of(named)));
+    if (named->numeric) continue;
+    while (taken[next]) next++;
+    named->id = next++;
+    for (uint32_t at = named->last_word, before; at; at = before) {
+      before = a->words.items[at];
+      a->words.items[at] = named->id;
     }
-    greatest = MAX(greatest, symbol->id);
   }
-  for (uint32_t i = 0; i < a->patches.count; i++)
-    a->words.items[a->patches.items[i].word] = a->patches.items[i].symbol->id;
-  return greatest + 1;
+  return MAX(greatest, next - 1) + 1;
 }
 
 /* Keywords. Their scope is an OperandKind, or for an opcode one of these. */
@@ -207,7 +234,7 @@ static bool is_opcode(Token token) {
          token.text[2] <= 'Z';
 }
 
-static bool has_operand(const Assembler *a) {
+static inline bool has_operand(const Assembler *a) {
   return a->lexer.next.length && !is_opcode(a->lexer.next) && !lexer_at_assignment(&a->lexer);
 }
 
@@ -298,8 +325,8 @@ static void define(Assembler *a, Symbol *result, Opcode op, const uint32_t *word
 static void add_raw_instruction(Assembler *a) {
   do {
     Token token = lexer_take(&a->lexer);
-    if (token.text[0] == '%') find_symbol(a, token)->defined = true;
-    add_raw_operand(a, token);
+    if (token.text[0] == '%') add_id(a, token)->defined = true;
+    else add_raw_operand(a, token);
   } while (has_operand(a));
 }
 
@@ -346,15 +373,15 @@ static uint32_t stated_version(const Lexer *lexer, uint32_t absent) {
 }
 
 static void name_result(Assembler *a, const Table *symbolic, Inst *inst) {
-  const Symbol *symbol = inst->id ? table_get(symbolic, inst->id) : NULL;
+  const NamedSymbol *symbol = inst->id ? table_get(symbolic, inst->id) : NULL;
   if (!symbol || inst_name(inst, WHOLE)) return;
-  inst_set_name(a->module, inst, WHOLE, arena_string(a->scratch, symbol->name.text + 1, symbol->name.length - 1));
+  inst_set_name(a->module, inst, WHOLE, arena_string(a->scratch, symbol->symbol.mention + 1, symbol->length - 1));
 }
 
 static void name_results(Assembler *a) {
   Table symbolic = {0};
-  for (uint32_t i = 0; i < a->symbols.count; i++) {
-    Symbol *symbol = a->symbols.items[i];
+  for (uint32_t i = 0; i < a->named.count; i++) {
+    NamedSymbol *symbol = a->named.items[i];
     if (!symbol->numeric) table_put(a->scratch, &symbolic, symbol->id, symbol);
   }
   for_each_global(global, a->module) name_result(a, &symbolic, global);
@@ -370,6 +397,7 @@ static void name_results(Assembler *a) {
 
 void assemble_text(Module *m, const char *source, size_t size, AssembleOptions options) {
   Assembler a = {.module = m, .scratch = scratch_open(m)};
+  a.word_scratch = scratch_open(m);
   lexer_start(&a.lexer, &m->errors, source, size);
   add_word(&a, SPIRV_MAGIC);
   add_word(&a, stated_version(&a.lexer, options.version ? options.version : SPIRV_VERSION(1, 6)));
@@ -377,7 +405,10 @@ void assemble_text(Module *m, const char *source, size_t size, AssembleOptions o
   while (a.lexer.next.length) (a.lexer.next.text[0] == '!' ? add_raw_instruction : add_instruction)(&a);
   a.words.items[3] = number_symbols(&a);
 
+  if (!options.name_ids) scratch_close(a.scratch); /* Fresh memory is costly, and the reader can reuse this. */
   read_binary(m, a.words.items, a.words.count * sizeof(uint32_t));
-  if (options.name_ids) name_results(&a);
+  scratch_close(a.word_scratch);
+  if (!options.name_ids) return;
+  name_results(&a);
   scratch_close(a.scratch);
 }
