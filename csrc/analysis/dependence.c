@@ -46,7 +46,7 @@ static int64_t last_iteration(const Loop *loop, const Block *block) {
   bool after_test = block != trips.test && dominates(trips.test, block) && dominates(block, loop->latch);
   for (uint32_t i = 0; i < successor_count(trips.test); i++) {
     const Block *next = successor(trips.test, i);
-    after_test |= next != loop->header && dominates(next, loop->latch) && dominates(next, block);
+    after_test |= in_loop(loop, next) && next != loop->header && dominates(next, loop->latch) && dominates(next, block);
   }
   return (int64_t)trips.back_edges - after_test;
 }

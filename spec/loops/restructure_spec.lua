@@ -141,6 +141,7 @@ describe("loop_fission", function()
 
   for name, case in pairs {
     ["independent statements"] = { "a[i] = i; b[i] = c[i]; d[i]++;", 3 },
+    ["around a break that the counter decides"] = { "a[i] = i; if (i == n) { x = 5; c[0] = 1; break; } x += b[i];", 3 },
     ["a sum from a store"] = { "x += a[i]; b[i] = i;", 2 },
     ["a dependence that runs forwards"] = { "a[i + 1] = i; b[i] = a[i];", 2 },
     ["one that runs backwards, by swapping the loops"] = { "b[i] = a[i]; a[i + 1] = i;", 2 },
@@ -154,7 +155,7 @@ describe("loop_fission", function()
     ["dependences that form a cycle"] = "a[i + 1] = b[i]; b[i + 1] = a[i];",
     ["a value that both stores need"] = "int t = c[i] * 3; a[i] = t; b[i] = t;",
     ["a barrier"] = "a[i] = i; barrier(); b[i] = i;",
-    ["a break"] = "a[i] = i; if (a[0] > 3) break; b[i] = i;",
+    ["a break that changing memory decides"] = "a[i] = i; if (a[0] > 3) break; b[i] = i;",
   } do
     it("keeps a loop whole that has " .. name, function() keeps(loop(body), "--loop-fission=1") end)
   end

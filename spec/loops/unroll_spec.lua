@@ -71,6 +71,27 @@ describe("loop_unroll", function()
     changes(m, "--loop-unroll", { lacks = "OpLoopMerge" })
   end)
 
+  it("unrolls a one-block loop whose merge block heads another", function()
+    local m = support.func [[
+           OpBranch %first
+  %first = OpLabel
+      %i = OpPhi %int %int_0 %entry %i_next %first
+ %i_next = OpIAdd %int %i %int_1
+ %i_more = OpSLessThan %bool %i_next %int_2
+           OpLoopMerge %second %first Unroll
+           OpBranchConditional %i_more %first %second
+ %second = OpLabel
+      %j = OpPhi %int %int_0 %first %j_next %second
+ %j_next = OpIAdd %int %j %int_1
+ %j_more = OpSLessThan %bool %j_next %int_3
+           OpLoopMerge %exit %second Unroll
+           OpBranchConditional %j_more %second %exit
+   %exit = OpLabel
+    %sum = OpIAdd %int %i_next %j_next
+           OpReturnValue %sum]]
+    changes(m, "--loop-unroll", { lacks = "OpLoopMerge", has = "OpIAdd %int %int_2 %int_3" })
+  end)
+
   it("unrolls a kernel's loop with two ways out", function()
     local m = support.func(
       [[

@@ -223,7 +223,7 @@ static void fuse(Fuser *fuser) {
     uint32_t control = inst_word(merge, 2) & loop_control(second) & (LoopControlUnroll | LoopControlDontUnroll);
     inst_rewrite(m, merge, OpLoopMerge, OPERANDS(merge->operands[0], merge->operands[1], WORD(control)));
   }
-  if (second->merge) inst_remove(m, block_merge(second->header));
+  if (second->merge && block_merge(second->header)) inst_remove(m, block_merge(second->header));
   for (uint32_t i = 0; i < fuser->between.count; i++) inst_remove(m, &fuser->between.items[i]->inst);
 }
 

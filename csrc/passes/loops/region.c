@@ -70,7 +70,8 @@ static bool runs_straight_on(const Region *region, const Block *block) {
 
 static bool survey_structure(Region *region) {
   const Loop *loop = region->loop;
-  region->exit = loop->merge;
+  /* Not loop->merge: if that heads the next loop, this round may have put a block before it. */
+  region->exit = inst_target(block_merge(loop->header), 0);
   if (loop->continue_target == loop->header) return true;
   region->continue_target = loop->continue_target;
   uint32_t arrivals = 0, i = 0;
@@ -82,7 +83,7 @@ static bool survey_structure(Region *region) {
     for (uint32_t j = 0; j < successor_count(block); j++) {
       const Block *target = successor(block, j);
       if (target != loop->continue_target && in_loop(loop, target)) continue;
-      if (target != loop->continue_target && target != loop->merge) return false;
+      if (target != loop->continue_target && target != region->exit) return false;
       region->leaves_switch |= stands_in_switch(region, block);
       if (target == loop->continue_target) region->continues |= arrivals++ || !runs_straight_on(region, block);
     }

@@ -1,8 +1,8 @@
 /* Fission: an innermost loop becomes two over the same range, each with a share of its work.
  *
- * Counters, conditions and cheap functions of them are shared: each loop computes them anew. The other instructions fall
- * into groups, joined by their values and by the conditions that depend on changing memory. Dependences through memory
- * order the groups, and the loop is cut where that order allows.
+ * Counters, conditions and cheap functions of them are shared: each loop computes them anew. The other instructions
+ * fall into groups, joined by their values and by the conditions that depend on changing memory. Dependences through
+ * memory order the groups, and the loop is cut where that order allows.
  */
 #include "analysis/dependence.h"
 #include "analysis/pressure.h"
@@ -20,6 +20,7 @@ typedef struct Node {
   struct Node *members, *next_member;
   uint32_t group; /* For a leader, from 1; 0 if nothing needs the group. */
   bool tainted;   /* It could come out differently in another loop. */
+  bool exits;     /* It decides whether the loop goes on, so both loops need it. */
   bool shared, root, needed;
 } Node;
 
@@ -29,7 +30,6 @@ typedef struct Splitter {
   NodeMap *unread, *nodes;
   Node *all;
   uint32_t count, group_count;
-  Block *test;
   AccessVec accesses;
   VEC(Node *) work;
   uint64_t follows[MAX_GROUPS][GROUP_WORDS]; /* For each group, those that may not run in a later loop. */
@@ -39,19 +39,11 @@ typedef struct Splitter {
 static Node *node_of(const Splitter *splitter, const Inst *inst) { return map_get(splitter->nodes, inst); }
 static void push(Splitter *splitter, Node *node) { vec_push(splitter->region->scratch, &splitter->work, node); }
 
-static bool find_test(Splitter *splitter) {
-  const Region *region = splitter->region;
-  splitter->test = NULL;
-  for (uint32_t i = 0; i < region->blocks.count; i++) {
-    Block *block = region->blocks.items[i];
-    if (!successor_count(block) && is_reachable(block)) return false;
-    for (uint32_t j = 0; j < successor_count(block); j++) {
-      if (in_loop(region->loop, successor(block, j))) continue;
-      if (splitter->test) return false;
-      splitter->test = block;
-    }
-  }
-  return splitter->test && dominates(splitter->test, region->latch);
+/* After a return or kill, the second loop would not make up for the iterations that came before. */
+static bool only_breaks(const Region *region) {
+  for (uint32_t i = 0; i < region->blocks.count; i++)
+    if (!successor_count(region->blocks.items[i]) && is_reachable(region->blocks.items[i])) return false;
+  return region->exit && region->exit_count;
 }
 
 static bool is_used_later(const Region *region, const Inst *inst) {
@@ -60,16 +52,28 @@ static bool is_used_later(const Region *region, const Inst *inst) {
   return false;
 }
 
-static void add_node(Splitter *splitter, Inst *inst, Node *stretch) {
-  Region *region = splitter->region;
+static Node *add_node(Splitter *splitter, Inst *inst, Node *stretch) {
   Node *node = &splitter->all[splitter->count++];
   *node = (Node){inst, stretch, node};
-  if (!inst) return;
+  if (!inst) return node;
   map_put(splitter->nodes, inst, node);
-  node->root = is_used_later(region, inst);
-  if (!stretch) return;
+  node->root = is_used_later(splitter->region, inst);
+  if (!stretch) return node;
   node->next_member = stretch->members;
   stretch->members = node;
+  return node;
+}
+
+/* Returns the stretch that is open after it. */
+static Node *add_terminator(Splitter *splitter, Block *block, Node *stretch) {
+  Inst *last = block->body.last;
+  bool exits = branches_to(block, splitter->region->exit);
+  if (last->op == OpBranchConditional || last->op == OpSwitch) {
+    if (!stretch && !(exits && last->op == OpBranchConditional)) stretch = add_node(splitter, NULL, NULL);
+    add_node(splitter, last, stretch)->exits = exits;
+  }
+  if (stretch) stretch->exits |= exits;
+  return stretch;
 }
 
 static void add_nodes(Splitter *splitter) {
@@ -80,15 +84,10 @@ static void add_nodes(Splitter *splitter) {
   Node *stretch = NULL;
   for (uint32_t i = 0; i < region->blocks.count; i++) {
     Block *block = region->blocks.items[i];
-    bool always = dominates(block, region->latch);
     for_each_inst(inst, block) {
-      if (always && inst->op != OpPhi) stretch = NULL;
-      if (is_debug(inst) || inst_is(inst, TRAIT_MERGE) || inst->op == OpBranch || inst->op == OpUnreachable) continue;
-      if (inst == block->body.last && !stretch && block != splitter->test) {
-        add_node(splitter, NULL, NULL);
-        stretch = &splitter->all[splitter->count - 1];
-      }
-      add_node(splitter, inst, stretch);
+      if (inst->op != OpPhi && dominates(block, region->latch)) stretch = NULL;
+      if (inst == block->body.last) stretch = add_terminator(splitter, block, stretch);
+      else if (!is_debug(inst) && !inst_is(inst, TRAIT_MERGE)) add_node(splitter, inst, stretch);
     }
   }
 }
@@ -161,12 +160,24 @@ static void join(Node *node, Node *other) {
   if (other && !other->shared) leader_of(node)->leader = leader_of(other);
 }
 
+/* One of the inputs of a phi after the loop that only one of the two loops can compute, or NULL. */
+static Node *unshared_input(const Splitter *splitter, const Inst *phi) {
+  for_each_arg(arg, phi)
+    if (node_of(splitter, arg) && !node_of(splitter, arg)->shared) return node_of(splitter, arg);
+  return NULL;
+}
+
 static bool find_groups(Splitter *splitter) {
   Node *end = splitter->all + splitter->count;
   for (Node *node = splitter->all; node < end; node++) {
     if (node->shared || !node->inst || is_unread_store(splitter->unread, node->inst)) continue;
     join(node, node->stretch);
     for_each_arg(arg, node->inst) join(node, node_of(splitter, arg));
+  }
+  for_each_phi(phi, splitter->region->exit) {
+    Node *first = unshared_input(splitter, phi);
+    for_each_arg(arg, phi)
+      if (first) join(first, node_of(splitter, arg));
   }
   splitter->group_count = 0;
   for (Node *node = splitter->all; node < end; node++) {
@@ -229,8 +240,10 @@ static void keep_share(Splitter *splitter, bool early) {
   Node *end = splitter->all + splitter->count;
   for (Node *node = splitter->all; node < end; node++) node->needed = false;
   for (Node *node = splitter->all; node < end; node++)
-    if (node->root && is_early(splitter, node) == early) need(splitter, node);
-  need(splitter, node_of(splitter, splitter->test->body.last));
+    if (node->exits || (node->root && !node->shared && is_early(splitter, node) == early)) need(splitter, node);
+  for_each_phi(phi, region->exit)
+    for_each_arg(arg, phi)
+      if (is_early(splitter, unshared_input(splitter, phi)) == early) need(splitter, node_of(splitter, arg));
   spread_need(splitter);
   for (Node *node = end; node-- > splitter->all;) {
     if (!node->inst || node->needed) continue;
@@ -249,21 +262,23 @@ static void split(Splitter *splitter) {
   enter_copy_first(region, &copy);
   Builder b = builder_at_end(m, copy.exit);
   emit_branch(&b, region->preheader);
+  keep_share(splitter, true);
   for_each_phi(phi, region->exit) {
     Inst *twin = map_get(region->copies, phi);
-    if (is_early(splitter, node_of(splitter, phi_input(phi, splitter->test)))) inst_replace(m, phi, twin);
+    if (is_early(splitter, unshared_input(splitter, phi))) inst_replace(m, phi, twin);
     else inst_remove(m, twin);
   }
-  keep_share(splitter, true);
   map_clear(region->copies);
   keep_share(splitter, false);
 }
 
-/* What cannot pass through a phi is computed again after the loop, from operands that would then be roots too. */
-static bool roots_can_leave(const Splitter *splitter) {
-  for (const Node *node = splitter->all; node < splitter->all + splitter->count; node++)
+/* Both loops must end at the same point, and what leaves them must do so through a phi. */
+static bool can_end_alike(const Splitter *splitter) {
+  for (const Node *node = splitter->all; node < splitter->all + splitter->count; node++) {
+    if (node->exits && node->tainted) return false;
     if (node->root && node->inst->uses && !type_allows(splitter->region->module, node->inst->type, ROLE_PHI))
       return false;
+  }
   return true;
 }
 
@@ -272,12 +287,12 @@ static bool try_splitting(Region *region, void *context) {
   Module *m = region->module;
   splitter->region = region;
   splitter->accesses.count = 0;
-  if (!region->loop->innermost || !survey_loop(region) || !find_test(splitter)) return false;
+  if (!region->loop->innermost || !survey_loop(region) || !only_breaks(region)) return false;
   if (register_pressure(m, &region->loop, 1) <= splitter->max_pressure || !has_room(region, region->size)) return false;
   if (!collect_accesses(m, region->loop, splitter->unread, region->scratch, &splitter->accesses)) return false;
   add_nodes(splitter);
   spread_taint(splitter);
-  if (node_of(splitter, splitter->test->body.last)->tainted || !roots_can_leave(splitter)) return false;
+  if (!can_end_alike(splitter)) return false;
   find_shared(splitter);
   if (!find_groups(splitter)) return false;
   order_groups(splitter);
