@@ -172,3 +172,19 @@ describe("narrow_indices", function()
     assert.is_false(indexing("OpSConvert %int %wide"):narrow_indices())
   end)
 end)
+
+describe("internalize", function()
+  it("lets a kernel's body move into its wrapper", function()
+    local m = support.shader("%r = OpFunctionCall %void %body\nOpReturn", {
+      kernel = true,
+      capabilities = "Linkage",
+      decorations = 'OpDecorate %body LinkageAttributes "main" Export',
+      functions = "%body = OpFunction %void None %main_type\n%start = OpLabel\nOpReturn\nOpFunctionEnd",
+    })
+    assert.is_true(m:internalize())
+    m:run "-O"
+    assert.valid_with(m, { count = { OpFunction = 1 } })
+  end)
+
+  it("leaves a library alone", function() assert.is_false(kernel("OpReturnValue %x"):internalize()) end)
+end)

@@ -10,6 +10,7 @@ void simplify_pointers(Module *m, Function *fn, PassCall *call);
 Inst *constant_content(const Inst *pointer);
 
 void drop_blanket_hints(Module *m, PassCall *call);
+void internalize(Module *m, PassCall *call);
 /* Chains are combined by adding indices of one width, so this comes after the simplifier. */
 void narrow_indices(Module *m, Function *fn, PassCall *call);
 /* The loop passes want the test at the top, so this comes after them. */
