@@ -193,6 +193,23 @@ function M.check_without(names) leaving_out(names, NO_SCOPE) end
 ---@type table<string, spvopt.Plan>
 local presets = {}
 
+---A preset's last steps may respell what its first ones undo, so it could edit for ever. Once a run has not made the
+---code smaller, that same run is skipped until something else edits the module.
+---@type table<spvopt.Module, { edits: integer, run: string, rules: any[]? }>
+local exhausted = setmetatable({}, { __mode = "k" })
+
+local function describe_run(m, preset, scope)
+  local parts = {}
+  for key, value in pairs(m:options()) do
+    parts[#parts + 1] = ("%s=%s"):format(key, value)
+  end
+  table.sort(parts)
+  for _, rules in ipairs(scope.rules or NO_VALUES) do
+    parts[#parts + 1] = ("%p"):format(rules)
+  end
+  return ("%s %s %s"):format(preset, table.concat(parts, " "), table.concat(scope.without or NO_VALUES, " "))
+end
+
 local function run_preset(node, m, outer)
   presets[node.preset] = presets[node.preset] or M.compile(require("spvopt.pipelines." .. node.preset))
   local plan, without = presets[node.preset], concat(outer.without, node.without)
@@ -200,7 +217,12 @@ local function run_preset(node, m, outer)
   inner.without, inner.rules = without, concat(outer.rules, node.rules)
   if node.preset == "Os" then plan.options.prefer_size = true end
   local scope <close> = enter(m, inner, plan.options)
+  local last, _, size = exhausted[m], core.code_counts(m)
+  if last and last.edits == edits(m) and last.run == describe_run(m, node.preset, scope) then return end
   run_list(plan, m, scope)
+  if select(2, core.code_counts(m)) < size then return end
+  -- Holding the rules keeps their addresses from being used again.
+  exhausted[m] = { edits = edits(m), run = describe_run(m, node.preset, scope), rules = scope.rules }
 end
 
 ---Puts a plan's options and `inner` in force until the result is closed.

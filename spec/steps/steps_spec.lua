@@ -147,6 +147,25 @@ describe("a preset", function()
     assert.valid_with(m, { has = "OpNot", lacks = "OpBitReverse" })
   end)
 
+  it("that has stopped shrinking a module is skipped, until the module or the options change", function()
+    local m = sample()
+    local function passes_run(step)
+      local count = 0
+      steps.run(m, step, function(_, _, run)
+        count = count + 1
+        run()
+      end)
+      return count
+    end
+    m:run "-O -O"
+    assert.equal(0, passes_run "-O")
+    assert.not_equal(0, passes_run "-O --fast-math")
+    assert.not_equal(0, passes_run "-O --fast-math --without=if-conversion")
+    m:run "-O"
+    m:constant("i32", 77)
+    assert.is_true(m:run "-O")
+  end)
+
   it("prefers size only while -Os runs", function()
     local m, seen = sample(), {}
     steps.run(m, "-Os --null", function(_, _, run)
