@@ -22,7 +22,8 @@ local LETTERS = { OpBeginInvocationInterlockEXT = "B", OpEndInvocationInterlockE
 
 --- What the paths through the entry point do, taking each edge at most twice: a sorted list such as { "BE", "BWE" }.
 local function traces(m)
-  local blocks, first, block = {}, nil, nil
+  local blocks, first = {}, nil
+  local block
   for line in support.text(m):match("%%main = OpFunction.-OpFunctionEnd"):gmatch "[^\n]+" do
     local op = line:match "Op%a+"
     if op == "OpLabel" then
