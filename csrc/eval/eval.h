@@ -90,5 +90,7 @@ Modes inst_modes(Modes of_module, const Inst *inst);
  * NULL for literals, or is itself NULL for the instruction's own. It declines what is undefined or disputed, and a type
  * that may have no constants. Extracting from a constant that holds an OpUndef can give that OpUndef. */
 Inst *fold_operation(Module *m, const Inst *inst, Inst *const *args);
+/* The same for an OpSpecConstantOp, which gets some value even where it is undefined. */
+Inst *fold_spec_operation(Module *m, const Inst *inst);
 /* The same without an instruction, and so without decorations. */
 Inst *fold_opcode(Module *m, Opcode op, Inst *type, const Operand *operands, uint32_t count);

@@ -12,6 +12,7 @@ typedef struct Folding {
   const Operand *operands;
   Inst *const *args;
   uint32_t count;
+  bool unguarded; /* It is evaluated whatever its operands are, so where it is undefined any value will do. */
 } Folding;
 
 static Inst *arg(const Folding *f, uint32_t i) { return f->args ? f->args[i] : f->operands[i].def; }
@@ -129,7 +130,8 @@ static Modes modes_of(const Folding *f, Shape in, Shape out) {
 
 static bool accepts(const Folding *f, Outcome outcome, const Value *result, const Modes *modes) {
   /* A lane that a shuffle leaves undefined is as good as a zero. */
-  if (outcome != OUTCOME_DEFINED && !(outcome == OUTCOME_UNDEFINED_VALUE && f->op == OpVectorShuffle)) return false;
+  bool settles = outcome == OUTCOME_DEFINED || f->unguarded || f->op == OpVectorShuffle;
+  if (outcome == OUTCOME_UNSUPPORTED || !settles) return false;
   if (!result->disputed) return true;
   return f->m->options.fast_math && !modes->flushed && f->inst &&
          !(f->inst->flags & (INST_NO_CONTRACTION | INST_FEEDS_INVARIANT));
@@ -157,14 +159,15 @@ static Inst *fold(const Folding *f) {
   uint64_t condition;
   if (f->op == OpSelect && f->count == 3 && constant_bits(arg(f, 0), &condition)) {
     Inst *chosen = arg(f, condition ? 1 : 2);
-    return chosen && is_constant(chosen) ? chosen : NULL;
+    return is_known(chosen) && (is_constant(chosen) || f->unguarded) ? chosen : NULL;
   }
   if (!all_known(f)) return NULL;
   if (f->op == OpCompositeExtract) return extract(f);
   if (f->op == OpCopyObject) return is_constant(arg(f, 0)) ? arg(f, 0) : NULL;
   bool composite = f->op == OpCompositeConstruct || f->op == OpCompositeInsert || f->op == OpCopyLogical ||
                    f->op == OpCompositeConstructReplicateEXT;
-  if (!(composite || can_evaluate(f->op)) || !any_constant(f) || !type_allows(f->m, f->type, ROLE_CONSTANT))
+  if (!(composite || can_evaluate(f->op)) || !(f->unguarded || any_constant(f)) ||
+      !type_allows(f->m, f->type, ROLE_CONSTANT))
     return NULL;
   return composite ? fold_composite(f) : fold_numbers(f);
 }
@@ -172,6 +175,11 @@ static Inst *fold(const Folding *f) {
 Inst *fold_operation(Module *m, const Inst *inst, Inst *const *args) {
   if (inst->flags & INST_OPAQUE) return NULL;
   return fold(&(Folding){m, inst, inst_op(inst), inst->type, inst->operands, args, inst->count});
+}
+
+Inst *fold_spec_operation(Module *m, const Inst *inst) {
+  Opcode op = op_from_number(SetCore, inst_word(inst, 0));
+  return fold(&(Folding){m, inst, op, inst->type, inst->operands + 1, NULL, inst->count - 1U, .unguarded = true});
 }
 
 Inst *fold_opcode(Module *m, Opcode op, Inst *type, const Operand *operands, uint32_t count) {

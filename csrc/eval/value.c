@@ -72,13 +72,8 @@ Inst *constant_from_value(Module *m, Inst *type, const Value *value) {
 
 /* So that a module with thousands of entry points and no float controls need not be searched. */
 static bool declares_float_controls(const Module *m) {
-  for_each_in_section(capability, m, SECTION_CAPABILITIES) {
-    uint32_t which = inst_word(capability, 0);
-    if (which == CapabilityRoundingModeRTZ || which == CapabilityDenormFlushToZero ||
-        which == CapabilityRoundToInfinityINTEL)
-      return true;
-  }
-  return false;
+  return has_capability(m, CapabilityRoundingModeRTZ) || has_capability(m, CapabilityDenormFlushToZero) ||
+         has_capability(m, CapabilityRoundToInfinityINTEL);
 }
 
 static uint32_t rounding_named(uint32_t mode) {

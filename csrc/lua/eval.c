@@ -15,7 +15,7 @@ static void set_integer(lua_State *L, const char *key, uint64_t number) {
 
 static CompareOptions read_options(lua_State *L, int index) {
   static const char *const KEYS[] = {"entry", "seeds", "seed", "step_limit", "tolerance", "specialize", NULL};
-  CompareOptions options = {.seeds = 12, .step_limit = 4000000, .tolerance = -1, .specialize = true};
+  CompareOptions options = {.seeds = 32, .step_limit = 4000000, .tolerance = -1, .specialize = true};
   if (lua_isnoneornil(L, index)) return options;
   check_keys(L, index, KEYS);
   options.entry = string_option(L, index, "entry");

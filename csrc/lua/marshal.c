@@ -84,6 +84,7 @@ void push_contents(Host *host, Pointer pointer, const Type *type) {
     return;
   }
   uint64_t count = is_runtime_array(type) ? array_length(host->machine, pointer, type) : type->count;
+  if (count > (uint64_t)MAX_PAGES * PAGE_BYTES) script_error(host->L, "%s: the array is too long", host->what);
   lua_newtable(host->L);
   for (uint64_t i = 0; i < count; i++) {
     push_contents(host, member_pointer(host->machine, pointer, type, (int64_t)i), member_type(type, i));

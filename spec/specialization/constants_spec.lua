@@ -100,6 +100,12 @@ describe("fold_spec_const_op_composite", function()
     assert.valid_with(m, { has = { "%size = OpConstantComposite", "OpDecorate %size BuiltIn WorkgroupSize" } })
   end)
 
+  it("gives an undefined expression a value, since nothing guards it", function()
+    local m = with "%quotient = OpSpecConstantOp %int SDiv %int_1 %int_0"
+    m:fold_spec_const_op_composite()
+    assert.valid_with(m, { has = "%quotient = OpConstant %int" })
+  end)
+
   it("leaves what can still be specialized", function()
     local m = with "%n = OpSpecConstant %int 7 \n %sum = OpSpecConstantOp %int IAdd %n %int_1"
     assert.is_false(m:fold_spec_const_op_composite())

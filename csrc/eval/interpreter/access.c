@@ -16,7 +16,7 @@ static uint64_t pointer_stride(Machine *machine, const Inst *pointer_type, const
 static bool is_far(const Machine *machine, Pointer pointer, int64_t count, uint64_t stride) {
   uint64_t distance = count < 0 ? -(uint64_t)count : (uint64_t)count;
   return pointer.storage != StorageClassPhysicalStorageBuffer &&
-         distance > low_bits(machine->offset_bits - 3) / MAX(stride, 1);
+         (double)distance * (double)MAX(stride, 1) > (double)low_bits(machine->offset_bits - 3);
 }
 
 static Pointer advanced(const Machine *machine, Pointer pointer, int64_t count, uint64_t stride) {

@@ -87,13 +87,13 @@ static bool compute_numbers(Machine *machine, Frame *frame, const Code *code) {
   if (type->cooperative) {
     result->shape = type->element->shape;
     for (uint32_t i = 0; i < type->cells; i++) {
-      if (returns_pair(code->op) || !run_evaluator(machine, frame, code, code->count, (int32_t)i, result)) return false;
+      if (code->pair || !run_evaluator(machine, frame, code, code->count, (int32_t)i, result)) return false;
       value_to_cells(result, cells + i);
     }
     return true;
   }
   bool pair = type->members != NULL;
-  if (pair ? type->count != 2 || !returns_pair(code->op) : returns_pair(code->op)) return false;
+  if (pair ? type->count != 2 || !code->pair : code->pair) return false;
   for (uint32_t i = 0; i <= pair; i++) result[i].shape = pair ? member_type(type, i)->shape : type->shape;
   if (!run_evaluator(machine, frame, code, code->count, -1, result)) return false;
   value_to_cells(result, cells);
@@ -181,6 +181,6 @@ bool compute(Machine *machine, Frame *frame, const Code *code) {
   case OpCooperativeMatrixLengthKHR:
     *result = (Cell){type_of(machine, inst_arg(code->inst, code->inst->count - 1U))->count};
     return true;
-  default: return can_evaluate(code->op) && compute_numbers(machine, frame, code);
+  default: return code->evaluable && compute_numbers(machine, frame, code);
   }
 }

@@ -46,7 +46,13 @@ static Slot operand_slot(Machine *machine, const Operand *operand) {
 }
 
 static void decode(Machine *machine, Code *code, Inst *inst, Opcode op, uint32_t first) {
-  *code = (Code){inst, op, inst->count - first, .result = {&NO_TYPE}, .modes = &machine->modes};
+  *code = (Code){inst,
+                 op,
+                 inst->count - first,
+                 .result = {&NO_TYPE},
+                 .modes = &machine->modes,
+                 can_evaluate(op),
+                 returns_pair(op)};
   code->args = machine_alloc(machine, code->count * sizeof(Slot));
   for (uint32_t i = 0; i < code->count; i++) code->args[i] = operand_slot(machine, &inst->operands[first + i]);
   if (!(inst->flags & INST_DECORATED)) return;

@@ -119,7 +119,7 @@ static bool execute_other(Machine *machine, Thread *thread, const Code *code) {
     thread->state = spans_workgroup(thread, code) ? THREAD_AT_BARRIER : THREAD_WAITS;
     return false;
   }
-  if (returns_pair(code->op)) compute_and_store(machine, thread, code);
+  if (code->pair) compute_and_store(machine, thread, code);
   else if (!execute_memory(machine, thread, code) && !execute_image(machine, thread, code) &&
            !execute_event(machine, thread, code))
     unsupported(machine, code);

@@ -63,6 +63,7 @@ typedef struct Code {
   uint32_t count;
   Slot result, *args;
   const Modes *modes;
+  bool evaluable, pair; /* What can_evaluate and returns_pair say. */
 } Code;
 
 typedef struct Routine {

@@ -16,27 +16,9 @@ static uint32_t unknown_operands(const Inst *inst) {
   return count;
 }
 
-/* Unlike code, an expression has no guard that could keep it from being undefined, so any value will do there. */
-static Inst *fold_anyhow(Module *m, const Inst *inst, Opcode op) {
-  Value args[VALUE_LANES + 2], result = {.shape = shape_of(inst->type)};
-  uint32_t count = inst->count - 1U;
-  if (count > COUNT_OF(args) || result.shape.kind == LANE_NONE || returns_pair(op)) return NULL;
-  for (uint32_t i = 0; i < count; i++) {
-    if (!inst_arg(inst, i + 1)) args[i] = value_splat(int_shape(32), inst_word(inst, i + 1));
-    else if (!value_from_constant(inst_arg(inst, i + 1), &args[i])) return NULL;
-  }
-  Modes modes = inst_modes(module_modes(m), inst);
-  if (evaluate(op, args, count, &modes, &result) == OUTCOME_UNSUPPORTED || result.disputed) return NULL;
-  return type_allows(m, inst->type, ROLE_CONSTANT) ? constant_from_value(m, inst->type, &result) : NULL;
-}
-
 static bool fold_expression(Module *m, Inst *inst) {
-  Opcode op = op_from_number(SetCore, inst_word(inst, 0));
   const Inst *last = m->sections[SECTION_GLOBALS].last;
-  Inst *value = inst->flags & INST_DECORATED && shape_of(inst->type).kind != LANE_NONE
-                    ? NULL
-                    : fold_opcode(m, op, inst->type, inst->operands + 1, inst->count - 1U);
-  if (!value) value = fold_anyhow(m, inst, op);
+  Inst *value = fold_spec_operation(m, inst);
   if (!value) return false;
   bool fresh = value != last && value == m->sections[SECTION_GLOBALS].last;
   uint64_t bits = 0;
