@@ -23,12 +23,12 @@ local KILL_IN_CONTINUE = [[
   void main() { for (float t = 0; t < limit; t = next(t)) colour += t; }]]
 
 --- Functions f0 to f<depth>, each calling the one before it twice.
-local function doubling_tree(depth)
-  local source = BUFFER .. "uint f0(uint x) { return v[x]; }\n"
+local function doubling_tree(depth, leaf, flags)
+  local source = BUFFER .. ("uint f0(uint x) { return %s; }\n"):format(leaf or "v[x]")
   for i = 1, depth do
     source = source .. ("uint f%d(uint x) { return f%d(f%d(x)); }\n"):format(i, i - 1, i - 1)
   end
-  return support.glsl(source .. ("void main() { v[0] = f%d(v[1]); }"):format(depth))
+  return support.glsl(source .. ("void main() { v[0] = f%d(v[1]); }"):format(depth), "comp", flags)
 end
 
 describe("inline_entry_points_exhaustive", function()
@@ -134,6 +134,13 @@ describe("inline", function()
     assert.is_true(m:inline())
     assert.valid_with(m, { has = "OpFunctionCall" })
     assert.is_true(m:size().instructions < 10000)
+  end)
+
+  it("bounds debug values where the code of such a tree folds away", function()
+    local m = doubling_tree(40, "x", "-gV")
+    assert.is_true(m:inline())
+    assert.valid_with(m, { lacks = "OpFunctionCall" })
+    assert.is_true(support.count(m, "DebugValue") < 1000)
   end)
 
   it("wraps a kill for a continue construct", function()

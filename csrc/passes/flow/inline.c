@@ -155,8 +155,9 @@ static bool accepts(Inliner *in, const Site *site, Body *callee, bool moves) {
     callee->tidied = true;
     callee->unified = false;
     tidy_function(m, callee->fn);
+    survey(in, callee);
+    thin_debug_values(m, callee->fn, callee->size);
   }
-  if (!moves && in->policy == INLINE_FOR_SIZE) survey(in, callee);
   if (!moves && in->policy == INLINE_FOR_SIZE && !is_worth_copying(in, callee)) return false;
   if (site->in_continue && !fits_in_continue(in, callee)) return false;
   if (!give_one_exit(in, callee, !moves)) return false;

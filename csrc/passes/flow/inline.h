@@ -33,6 +33,9 @@ void return_instead_of_stopping(Module *m, Function *fn, KillHelpers *helpers, b
  * Returns whether the caller needs repair_dominance. */
 bool splice_callee(Module *m, Inst *call, NodeMap *copies, bool clear_locals);
 
+/* Drops the earliest debug values of `fn` if they far outnumber its `size` instructions. Otherwise copies of copies
+ * could multiply them without bound while the code folds away. */
+void thin_debug_values(Module *m, Function *fn, uint32_t size);
 /* Brings the debug information of `blocks`, which came from the callee of `call`, into the caller. */
 void adopt_debug_info(Module *m, const Inst *call, Block *const *blocks, uint32_t count);
 

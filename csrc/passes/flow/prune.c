@@ -198,9 +198,9 @@ static bool prune_once(Pruner *p, bool fold) {
   return false;
 }
 
-void prune_blocks(Shaper *s, bool fold) {
+void prune_blocks(Shaper *s) {
   Pruner p = {s, map_new(s->scratch)};
-  while (prune_once(&p, fold)) {
+  while (prune_once(&p, (s->work & WORK_DEAD_BRANCHES) != 0)) {
     map_clear(p.states);
     p.live.count = p.folds.count = p.thinned.count = 0;
   }

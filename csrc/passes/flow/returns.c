@@ -166,8 +166,9 @@ static void return_once(Returns *r) {
   if (m->structured) wrap_body(m, r->fn, end);
 }
 
-static bool has_room_to_nest(const Returns *r) {
+static bool is_within_limits(const Returns *r) {
   uint32_t deepest;
+  if (r->count > (MAX_INST_WORDS - 3) / 2 || (r->module->options.without & WORK_MERGE_RETURN)) return false;
   nesting_depths(r->scratch, r->flow, &deepest);
   return deepest + 2 <= NESTING_LIMIT;
 }
@@ -177,7 +178,7 @@ bool unify_returns(Module *m, Function *fn) {
   drop_unreachable_blocks(m, fn);
   Returns r = {m, fn, scratch_open(m), require_flow(m, fn)};
   find_returns(&r);
-  bool needed = r.count > 1 || r.nested, possible = !needed || (values_can_follow(&r) && has_room_to_nest(&r));
+  bool needed = r.count > 1 || r.nested, possible = !needed || (values_can_follow(&r) && is_within_limits(&r));
   if (needed && possible) {
     if (r.in_loops) leave_loops(&r);
     return_once(&r);

@@ -1,6 +1,8 @@
 /* The debug information of inlined code: each scope's chain of inlined-at records gains the call at its end. */
 #include "passes/flow/inline.h"
 
+enum { DEBUG_VALUES_BASE = 256, DEBUG_VALUES_FACTOR = 4 };
+
 typedef struct Adopter {
   Module *module;
   Arena *scratch;
@@ -90,4 +92,19 @@ void adopt_debug_info(Module *m, const Inst *call, Block *const *blocks, uint32_
     }
   }
   scratch_close(a.scratch);
+}
+
+static bool describes_variable(const Inst *inst) {
+  Opcode op = debug_op(inst);
+  return op == ShaderDebug_DebugValue || op == ShaderDebug_DebugDeclare;
+}
+
+void thin_debug_values(Module *m, Function *fn, uint32_t size) {
+  if (!has_debug_info(m)) return;
+  int64_t excess = -(DEBUG_VALUES_BASE + DEBUG_VALUES_FACTOR * (int64_t)size);
+  for_each_block(block, fn)
+    for_each_inst(inst, block) excess += describes_variable(inst);
+  for_each_block(block, fn)
+    for_each_inst(inst, block)
+      if (describes_variable(inst) && excess-- > 0) inst_remove(m, inst);
 }

@@ -34,7 +34,7 @@ bool simplify_conditional(Shaper *s, Block *block) {
     if (!condition->uses) inst_remove(m, condition);
     return true;
   }
-  for (uint32_t i = 0; i < 2 && !s->irregular; i++) {
+  for (uint32_t i = 0; i < 2 && !s->irregular && (s->work & WORK_DEAD_BRANCHES); i++) {
     if (!is_dead_end(successor(block, i))) continue;
     inst_set_arg(m, branch, 0, make_constant(m, condition->type, i));
     s->cut_off = true;

@@ -114,7 +114,7 @@ bool is_convergent(Module *m, const Block *block);
 uint32_t *nesting_depths(Arena *arena, const Flow *flow, uint32_t *deepest);
 
 /* prune.c */
-void prune_blocks(Shaper *s, bool fold);
+void prune_blocks(Shaper *s);
 
 /* blocks.c */
 bool join_with_predecessor(Shaper *s, Block *block);

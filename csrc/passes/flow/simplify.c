@@ -115,7 +115,7 @@ static void sweep(Shaper *s) {
 /* Returns whether that changed anything. */
 static bool prune_if_cut_off(Shaper *s) {
   uint64_t before = s->module->edits;
-  if (s->cut_off) prune_blocks(s, true);
+  if (s->cut_off) prune_blocks(s);
   return s->module->edits != before;
 }
 
@@ -137,7 +137,7 @@ static void reshape(Shaper *s) {
 void simplify_flow(Module *m, Function *fn, PassCall *call) {
   if (!has_branches(fn) || !(call->work & WORK_ALL_FLOW)) return;
   Shaper s = shaper_open(m, fn, call->work);
-  prune_blocks(&s, (s.work & WORK_DEAD_BRANCHES) != 0);
+  prune_blocks(&s);
   if ((s.work & WORK_RESHAPING) && has_branches(fn)) reshape(&s);
   shaper_close(&s);
 }

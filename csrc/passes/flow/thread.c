@@ -303,7 +303,7 @@ bool thread_jumps(Shaper *s) {
     reroute(&t, &temporaries);
   }
   if (!s->cut_off) return false;
-  prune_blocks(s, true);
+  prune_blocks(s);
   promote_temporaries(&temporaries);
   return true;
 }
