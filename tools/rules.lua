@@ -13,7 +13,7 @@ end
 ---@type spvopt.Grammar
 local function grammar(name) return opcodes[name:gsub("%.", "_")], 0, nil, true end
 
-local compiled = compile.rules(require "spvopt.rules.all", grammar)
+local compiled = compile.rules(require "spvopt.rules.all", grammar, nil, true)
 assert(not next(compiled.callbacks), "a built-in rule cannot call Lua")
 
 ---@param declaration string

@@ -10,8 +10,11 @@
 #define RULES_TYPE "spvopt.Rules"
 #define RULE_SET_MODULE "spvopt.rule_set"
 
+enum { LARGE_SET_WORDS = 2000 };
+
 /* The userdata holds the words and then the text. Its user value is the table of callbacks. */
 typedef struct Compiled {
+  Refusal *refusals; /* After the text, in a set that is large enough to gain from them. */
   size_t word_count;
   uint32_t words[];
 } Compiled;
@@ -25,7 +28,8 @@ typedef struct BoundSet {
 } BoundSet;
 
 static RuleSet view_of(const Compiled *compiled, const RuleHost *host) {
-  return (RuleSet){compiled->words, (const char *)(compiled->words + compiled->word_count), host};
+  return (RuleSet){compiled->words, (const char *)(compiled->words + compiled->word_count), host,
+                   .refusals = compiled->refusals};
 }
 
 static void push_bindings(const BoundSet *bound, uint32_t rule, const Match *match) {
@@ -158,7 +162,10 @@ static int core_load_rules(lua_State *L) {
   size_t text_size;
   const char *text = luaL_checklstring(L, 2, &text_size);
   luaL_checktype(L, 3, LUA_TTABLE);
-  Compiled *compiled = lua_newuserdatauv(L, sizeof *compiled + count * sizeof(uint32_t) + text_size, 1);
+  size_t size = (sizeof(Compiled) + count * sizeof(uint32_t) + text_size + 7) & ~(size_t)7;
+  size_t cache_size = count > LARGE_SET_WORDS ? REFUSALS * sizeof(Refusal) : 0;
+  Compiled *compiled = lua_newuserdatauv(L, size + cache_size, 1);
+  compiled->refusals = cache_size ? memset((char *)compiled + size, 0, cache_size) : NULL;
   compiled->word_count = count;
   for (size_t i = 0; i < count; i++) {
     lua_geti(L, 1, (lua_Integer)i + 1);

@@ -206,8 +206,8 @@ Inst *apply_some_rules(RuleRun *run, RuleSet *set, uint32_t first, uint32_t end,
   return NULL;
 }
 
-static Inst *apply_set(RuleRun *run, RuleSet *set, Inst *inst) {
-  return root_branch(set, inst) ? apply_some_rules(run, set, 0, rule_count(set), inst, NULL) : NULL;
+static inline Inst *apply_set(RuleRun *run, RuleSet *set, Inst *inst) {
+  return may_match(set, inst) ? apply_some_rules(run, set, 0, rule_count(set), inst, NULL) : NULL;
 }
 
 Inst *apply_rules(RuleRun *run, Inst *inst) {
@@ -219,6 +219,9 @@ Inst *apply_rules(RuleRun *run, Inst *inst) {
   if (!run->builtin) return NULL;
   if (inst->type->op == OpTypeTensorARM) return apply_tensor_rules(run, inst);
   RuleSet builtin = builtin_rules();
+  if (!root_branch(&builtin, inst)) return NULL;
+  const uint32_t *defaults = controls_of(run)->defaults;
+  builtin.exact_only = !(defaults[0] | defaults[1] | defaults[2]) && !(inst->flags & INST_DECORATED);
   return apply_set(run, &builtin, inst);
 }
 

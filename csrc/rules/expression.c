@@ -29,6 +29,16 @@ bool uniform_lanes(const Operand *operand, Form *form, uint64_t *bits) {
   return form->kind != FORM_OTHER && leaves_agree(operand->def, 0, &seen, bits);
 }
 
+bool read_lane(const Operand *operand, uint32_t lane, Form *form, uint64_t *bits) {
+  const Inst *constant = operand->def;
+  if (!constant || !is_constant(constant)) return uniform_lanes(operand, form, bits);
+  Inst *type = constant->type;
+  if (type->op != OpTypeVector && constant->op != OpConstant) return uniform_lanes(operand, form, bits);
+  *form = scalar_form(type_scalar(type));
+  if (type->op == OpTypeVector && lane >= type_lanes(type)) return uniform_lanes(operand, form, bits);
+  return form->kind != FORM_OTHER && constant_lane_bits(constant, lane, bits);
+}
+
 bool same_value(const Operand *a, const Operand *b) {
   if (!a->def || !b->def) return operands_equal(a, b, 1);
   if (a->def == b->def) return true;
@@ -43,15 +53,12 @@ bool same_value(const Operand *a, const Operand *b) {
   return true;
 }
 
-static bool read_constant(const Bindings *bindings, const Term *name, uint32_t lane, Number *n) {
+static bool read_constant(Bindings *bindings, const Term *name, uint32_t lane, Number *n) {
   const Operand *operand = bound_operand(bindings, name);
+  if (operand != bindings->subject || lane) bindings->subject = NULL;
   Form form;
   uint64_t bits;
-  if (!uniform_lanes(operand, &form, &bits)) {
-    if (!operand->def || !is_constant(operand->def)) return false;
-    form = form_of(operand->def->type);
-    if (form.columns != 1 || lane >= form.lanes || !constant_lane_bits(operand->def, lane, &bits)) return false;
-  }
+  if (!read_lane(operand, lane, &form, &bits)) return false;
   *n = number_from_lane(form, bits, (Reading)name->code);
   return true;
 }
@@ -72,7 +79,7 @@ static bool ask_known(Bindings *bindings, Query query, const Inst *value, Number
   return true;
 }
 
-static bool ask_lane(const Bindings *bindings, const Term *query, Number *n) {
+static bool ask_lane(Bindings *bindings, const Term *query, Number *n) {
   const Term *vector = first_operand(query);
   Number lane;
   return read_constant(bindings, next_operand(vector), 0, &lane) && !lane.is_real && lane.bits < VALUE_LANES &&
@@ -83,6 +90,7 @@ static bool ask(Bindings *bindings, const Term *query, Number *n) {
   const Operand *operand = bound_operand(bindings, first_operand(query));
   const Inst *value = operand->def;
   *n = natural_number(0, 0);
+  bindings->subject = NULL;
   if (query->code == ASK_SAME) return n->bits = same_value(operand, bound_operand(bindings, query + 2)), true;
   if (query->code == ASK_CONSTANT) return n->bits = !value || is_constant(value), true;
   if (query->code == ASK_LANE) return ask_lane(bindings, query, n);

@@ -9,6 +9,7 @@ typedef struct Bindings {
   const Match *match;
   const Inst *asked; /* The value whose known bits were last worked out. */
   Known known;
+  const Operand *subject; /* May be set to a constant. Becomes NULL once more than its first lane is read. */
 } Bindings;
 
 static inline const Operand *bound_operand(const Bindings *bindings, const Term *name) {
@@ -22,5 +23,7 @@ bool compute_constant(Bindings *bindings, const Term *term, Form form, Value *va
 
 /* Whether `operand` is a literal, or a constant of any shape whose lanes agree; and if so the lanes' form and bits. */
 bool uniform_lanes(const Operand *operand, Form *form, uint64_t *bits);
+/* The same for one lane, which in a vector may differ from the others. */
+bool read_lane(const Operand *operand, uint32_t lane, Form *form, uint64_t *bits);
 /* Constants are the same if their lanes are. */
 bool same_value(const Operand *a, const Operand *b);

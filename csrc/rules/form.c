@@ -4,26 +4,19 @@
 
 Form form_of(Inst *type) {
   if (!type) return (Form){FORM_OTHER};
+  if (type->op != OpTypeVector && type->op != OpTypeMatrix) return scalar_form(type);
   Inst *column = type->op == OpTypeMatrix ? inst_arg(type, 0) : type;
-  Inst *scalar = type_scalar(column);
   uint32_t lanes = type_lanes(column);
   uint32_t columns = column == type ? 1 : inst_word(type, 1);
-  uint32_t width = type_width(scalar);
-  Form form = {.width = (uint8_t)width, .lanes = (uint8_t)lanes, .columns = (uint8_t)columns};
-  if (scalar->op == OpTypeBool) {
-    form.kind = FORM_BOOL;
-    form.width = 1;
-  } else if (width == 8 || width == 16 || width == 32 || width == 64) {
-    if (scalar->op == OpTypeInt) form.sign = inst_word(scalar, 1) ? SIGN_SIGNED : SIGN_UNSIGNED;
-    form.kind = form.sign ? FORM_INT : scalar->count == 1 ? FORM_FLOAT : FORM_UNKNOWN;
-  }
-  return form.kind && (uint64_t)lanes * columns <= VALUE_LANES ? form : (Form){FORM_OTHER, .other = type};
+  Form form = scalar_form(type_scalar(column));
+  form.lanes = (uint8_t)lanes;
+  form.columns = (uint8_t)columns;
+  return form.kind != FORM_OTHER && (uint64_t)lanes * columns <= VALUE_LANES ? form : (Form){FORM_OTHER, .other = type};
 }
 
 Form lane_form(Inst *type) {
-  Form form = form_of(type && type->op == OpTypeTensorARM ? inst_arg(type, 0) : type);
-  form.lanes = form.columns = 1;
-  return form;
+  if (type && (type->op == OpTypeTensorARM || type->op == OpTypeMatrix)) type = inst_arg(type, 0);
+  return type ? scalar_form(type_scalar(type)) : (Form){FORM_OTHER};
 }
 
 bool form_is_complete(Form form) {

@@ -12,6 +12,14 @@ typedef struct Form {
   Inst *other; /* The type, if the kind is FORM_OTHER: all but scalars, vectors and matrices of IEEE 754. */
 } Form;
 
+static inline Form scalar_form(Inst *type) {
+  if (type->op == OpTypeBool) return (Form){FORM_BOOL, SIGN_UNKNOWN, 1, 1, 1};
+  uint32_t width = type->op == OpTypeInt || (type->op == OpTypeFloat && type->count == 1) ? inst_word(type, 0) : 0;
+  if (width != 32 && width != 8 && width != 16 && width != 64) return (Form){FORM_OTHER, .other = type};
+  if (type->op == OpTypeFloat) return (Form){FORM_FLOAT, SIGN_UNKNOWN, (uint8_t)width, 1, 1};
+  return (Form){FORM_INT, inst_word(type, 1) ? SIGN_SIGNED : SIGN_UNSIGNED, (uint8_t)width, 1, 1};
+}
+
 Form form_of(Inst *type);
 /* The form of its lanes alone, which a tensor has too. */
 Form lane_form(Inst *type);

@@ -49,18 +49,46 @@ static bool details_match(const Search *search, const Rule *rule) {
   return true;
 }
 
-static void try_leaf(Search *search, const uint32_t *leaf, uint32_t size) {
-  Bindings bindings = {&search->path};
+/* Returns whether every rule's guard was tried, and failed. */
+static bool try_rules(Search *search, const uint32_t *leaf, uint32_t size, Bindings *bindings) {
+  uint32_t refused = 0;
   for (uint32_t i = 1; i <= leaf[0]; i++) {
     Attempt attempt = {leaf[i], search->swaps};
     if (precedes(attempt, search->from)) continue;
-    if (!precedes(attempt, search->best)) return;
+    if (!precedes(attempt, search->best)) break;
     const Rule *rule = rule_at(search->set, attempt.rule);
     if (!details_match(search, rule)) continue;
-    if (rule->guard && !guard_holds(&bindings, term_at(search->set, rule->guard))) continue;
+    if (rule->guard && !guard_holds(bindings, term_at(search->set, rule->guard))) {
+      refused++;
+      continue;
+    }
     search->best = attempt;
     memcpy(search->found->at, search->path.at, size * sizeof(const Operand *));
   }
+  return refused == leaf[0];
+}
+
+static const Operand *first_constant(const Search *search, uint32_t rule) {
+  const Term *pattern = term_at(search->set, rule_at(search->set, rule)->pattern);
+  for (uint32_t i = 0; i < pattern->size; i++)
+    if (pattern[i].kind == TERM_CONSTANT) return search->path.at[i];
+  return NULL;
+}
+
+/* Many rules may differ only in their guards. A module has few distinct constants, so their verdicts are kept. */
+__attribute__((noinline)) static void try_leaf(Search *search, uint32_t leaf_at, uint32_t size) {
+  const uint32_t *leaf = search->set->words + leaf_at;
+  Bindings bindings = {&search->path};
+  Refusal key = {leaf_at};
+  Refusal *slot = NULL;
+  Form form;
+  if (search->set->refusals && leaf[0] > 2) bindings.subject = first_constant(search, leaf[1]);
+  if (bindings.subject && read_lane(bindings.subject, 0, &form, &key.bits)) {
+    key.form = (uint32_t)form.width << 8 | (uint32_t)form.sign << 4 | form.kind;
+    slot = &search->set->refusals[hash_mix(hash_mix(leaf_at, key.bits), key.form) % REFUSALS];
+    if (slot->leaf == key.leaf && slot->form == key.form && slot->bits == key.bits) return;
+  }
+  if (try_rules(search, leaf, size, &bindings) && slot && bindings.subject) *slot = key;
 }
 
 static uint32_t find_edge(const uint32_t *edges, uint32_t count, uint32_t key) {
@@ -82,18 +110,24 @@ static uint32_t number_key(double number) {
 
 static void walk(Search *search, uint32_t branch_at, uint32_t position, const Pending *pending);
 
-static void follow_numbers(Search *search, const uint32_t *edges, uint32_t count, uint32_t position,
-                           const Pending *rest) {
+__attribute__((noinline)) static void follow_numbers(Search *search, const Branch *branch, uint32_t position,
+                                                     const Pending *rest) {
+  const uint32_t *edges = (const uint32_t *)(branch + 1) + 2 * (size_t)branch->opcode_count;
+  uint32_t count = branch->number_count;
   Form form;
   uint64_t bits;
-  if (!uniform_lanes(search->path.at[position], &form, &bits)) return;
+  if (!read_lane(search->path.at[position], 0, &form, &bits)) return;
   if (form.kind == FORM_FLOAT && form.width < 32) {
     /* Many keys round to the same narrow float. */
     for (size_t i = 0; i < count; i++) walk(search, edges[2 * i + 1], position + 1, rest);
     return;
   }
-  uint32_t key = number_key(number_to_real(number_from_lane(form, bits, READ_UNSIGNED)));
-  walk(search, find_edge(edges, count, key), position + 1, rest);
+  uint32_t key = form.kind != FORM_FLOAT ? number_key((double)bits)
+                 : form.width == 64      ? number_key(float_from_bits(float_shape(64), bits))
+                 : bits << 33            ? (uint32_t)bits
+                                         : 0;
+  uint32_t next = find_edge(edges, count, key);
+  if (next) walk(search, next, position + 1, rest);
   if (form.kind == FORM_INT && sign_extend(bits, form.width) < 0)
     walk(search, find_edge(edges, count, number_key((double)sign_extend(bits, form.width))), position + 1, rest);
 }
@@ -109,28 +143,30 @@ static void follow_opcode(Search *search, uint32_t branch_at, uint32_t position,
   search->swaps &= ~swap;
 }
 
+static inline uint32_t opcode_edge(const Branch *branch, const Inst *def) {
+  if (!(branch->filter[def->op / 32 % 4] >> def->op % 32 & 1)) return 0;
+  return find_edge((const uint32_t *)(branch + 1), branch->opcode_count, (uint32_t)def->op << 16 | def->count);
+}
+
 static void walk(Search *search, uint32_t branch_at, uint32_t position, const Pending *pending) {
-  if (!branch_at) return;
-  while (pending && !pending->count) pending = pending->outer;
-  const uint32_t *words = search->set->words + branch_at;
-  if (!pending) {
-    try_leaf(search, words, position);
-    return;
+  for (Pending rest = *pending; branch_at; position++) {
+    while (!rest.count && rest.outer) rest = *rest.outer;
+    if (!rest.count) {
+      try_leaf(search, branch_at, position);
+      return;
+    }
+    const Branch *branch = (const Branch *)(search->set->words + branch_at);
+    const Inst *def = rest.next->def;
+    search->path.at[position] = rest.next;
+    if (--rest.count) rest.next += rest.step;
+    if ((branch->number_count || branch->constant) && (!def || is_constant(def))) {
+      if (branch->number_count) follow_numbers(search, branch, position, &rest);
+      if (branch->constant) walk(search, branch->constant, position + 1, &rest);
+    }
+    uint32_t next = def ? opcode_edge(branch, def) : 0;
+    if (next) follow_opcode(search, next, position, &rest);
+    branch_at = branch->any;
   }
-  const Branch *branch = (const Branch *)words;
-  const uint32_t *edges = (const uint32_t *)(branch + 1);
-  const Inst *def = pending->next->def;
-  Pending rest = {pending->next + (pending->count > 1 ? pending->step : 0), pending->count - 1, pending->step,
-                  pending->outer};
-  search->path.at[position] = pending->next;
-  if (!def || is_constant(def)) {
-    if (branch->number_count)
-      follow_numbers(search, edges + 2 * (size_t)branch->opcode_count, branch->number_count, position, &rest);
-    if (branch->constant) walk(search, branch->constant, position + 1, &rest);
-  }
-  uint32_t next = def ? find_edge(edges, branch->opcode_count, (uint32_t)def->op << 16 | def->count) : 0;
-  if (next) follow_opcode(search, next, position, &rest);
-  if (branch->any) walk(search, branch->any, position + 1, &rest);
 }
 
 bool find_match(const Module *m, const RuleSet *set, const Operand *root, uint32_t end, Attempt *attempt,
@@ -142,7 +178,10 @@ bool find_match(const Module *m, const RuleSet *set, const Operand *root, uint32
   search.best = (Attempt){end, 0};
   search.swaps = 0;
   search.found = match;
-  walk(&search, root_branch(set, root->def), 0, &(Pending){root, 1, 1, NULL});
+  search.path.at[0] = root;
+  uint32_t top = root_branch(set, root->def);
+  uint32_t next = top ? opcode_edge((const Branch *)(set->words + top), root->def) : 0;
+  if (next) follow_opcode(&search, next, 0, NULL);
   *attempt = search.best;
   return search.best.rule < end;
 }

@@ -63,11 +63,21 @@ typedef struct Rule {
 typedef struct Branch {
   uint32_t any, constant;
   uint32_t opcode_count, number_count;
+  uint32_t filter[4]; /* A bit for each of those opcodes, modulo 128. */
 } Branch;
+
+/* Stands directly before the first Branch for an opcode. Every pattern there needs one of these of the operands. */
+typedef struct Sieve {
+  uint32_t opcodes[8]; /* A bit for each, modulo 256. */
+  uint32_t kinds;
+} Sieve;
+
+enum { SIEVE_ALL = 1, SIEVE_CONSTANT = 2, SIEVE_REPEAT = 4 };
 
 typedef struct ProgramHeader {
   uint32_t rule_count, rules;
-  uint32_t root_count, roots; /* The offset of a Branch for each opcode, or 0. */
+  /* For each opcode the offset of a Branch, or 0: in a tree of all the rules, and in one of the exact ones. */
+  uint32_t root_count, roots, exact_roots;
 } ProgramHeader;
 
 /* What each term of a pattern stands for, in preorder. */
@@ -83,10 +93,20 @@ typedef struct RuleHost {
   void (*fired)(RuleSet *set, const Inst *first, const Inst *root);
 } RuleHost;
 
+enum { REFUSALS = 1024 };
+
+/* A constant's first lane, for which every guard at a leaf of the tree has failed, whatever the other operands. */
+typedef struct Refusal {
+  uint32_t leaf, form;
+  uint64_t bits;
+} Refusal;
+
 struct RuleSet {
   const uint32_t *words;
   const char *text;
   const RuleHost *host; /* NULL for the built-in rules. */
+  bool exact_only;
+  Refusal *refusals; /* A cache of REFUSALS entries, or NULL. */
 };
 
 extern const uint32_t builtin_rule_words[];
@@ -104,5 +124,21 @@ static inline const char *rule_name(const RuleSet *set, uint32_t index) {
 static inline const Term *term_at(const RuleSet *set, uint32_t offset) { return (const Term *)(set->words + offset); }
 /* 0 if no pattern begins with the opcode of `inst`. */
 static inline uint32_t root_branch(const RuleSet *set, const Inst *inst) {
-  return inst->op < program_header(set)->root_count ? set->words[program_header(set)->roots + inst->op] : 0;
+  const ProgramHeader *header = program_header(set);
+  return inst->op < header->root_count ? set->words[(set->exact_only ? header->exact_roots : header->roots) + inst->op]
+                                       : 0;
+}
+
+/* Most instructions fail this test, which costs far less than a walk. */
+static inline bool may_match(const RuleSet *set, const Inst *inst) {
+  uint32_t branch = root_branch(set, inst);
+  if (!branch) return false;
+  const Sieve *sieve = (const Sieve *)(set->words + branch) - 1;
+  for (uint32_t i = 0; i < inst->count; i++) {
+    const Inst *def = inst_arg(inst, i);
+    if (def && sieve->opcodes[def->op / 32 % 8] >> def->op % 32 & 1) return true;
+    if (sieve->kinds & SIEVE_CONSTANT && (!def || is_constant(def))) return true;
+  }
+  return sieve->kinds & SIEVE_ALL ||
+         (sieve->kinds & SIEVE_REPEAT && inst->count == 2 && inst_arg(inst, 0) == inst_arg(inst, 1));
 }

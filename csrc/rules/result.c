@@ -339,6 +339,8 @@ static Inst *convert(Builder *b, Inst *value, Form from, Form to) {
 static Inst *emit_term(const Plan *plan, Builder *b, const Term *term);
 
 static Inst *emit_opcode(const Plan *plan, Builder *b, const Term *term) {
+  const Step *step = &plan->steps[term - plan->result];
+  if (step->elided) return emit_term(plan, b, first_operand(term));
   Operand operands[MAX_TERMS];
   uint32_t i;
   for_each_operand(operand, i, term) {
@@ -346,8 +348,6 @@ static Inst *emit_opcode(const Plan *plan, Builder *b, const Term *term) {
     if (plan->steps[operand - plan->result].literal) is_literal_index(plan, operand, &word);
     operands[i] = plan->steps[operand - plan->result].literal ? WORD(word) : ID(emit_term(plan, b, operand));
   }
-  const Step *step = &plan->steps[term - plan->result];
-  if (step->elided) return operands[0].def;
   Inst *type = form_type(b->module, step->own);
   if (term->code == OpUndef) return make_undef(b->module, type);
   return emit(b, (Opcode)term->code, type, operands, term->count);

@@ -55,6 +55,17 @@ describe("the built-in rules", function()
     assert.valid_with(m, { has = "OpReturnValue %int_7" })
   end)
 
+  it("leave work for the next set of rules, and for other options", function()
+    local m = floats "%a = OpFMul %float %x %y \n %b = OpFSub %float %a %y \n %r = OpFAdd %float %b %float_0"
+    m:run "-O"
+    m:run(spv.preset("O", { rules = spv.rules { "FDiv(x, y) => x" } }))
+    m:run(spv.preset("O", { rules = spv.rules { "FMul(x, y) => FDiv(x, y)" } }))
+    m:run { spv.rules { "FRem(x, y) => x" }, spv.rules { "FSub(x, y) => FMod(x, y)" } }
+    m:run "-O"
+    m:run "--fast-math -O"
+    assert.valid_with(m, { has = { "OpFDiv", "OpFMod" }, lacks = "OpFAdd" })
+  end)
+
   it("leave a conversion that rounds or saturates", function()
     local body = "%n = OpUConvert %uchar %x \n %r = OpUConvert %int %n \n OpReturnValue %r"
     assert.is_false(support.kernel(body, { decorations = "OpDecorate %n SaturatedConversion" }):simplify_instructions())

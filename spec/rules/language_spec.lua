@@ -106,6 +106,19 @@ describe("a guard", function()
     assert.is_false(holds("c * c * c > 0", "ulong", "0x100000001"))
   end)
 
+  it("is asked again for another constant or type, among many of the same pattern", function()
+    local list = {}
+    for i = 1, 100 do
+      list[i] = ("IMul(x, #c) if c + %d < -1000 => x"):format(i)
+    end
+    local rules = spv.rules(list)
+    for _, case in ipairs { { "uint", "4294960000", false }, { "int", "n5", false }, { "int", "n7296", true } } do
+      local type, constant, changes = table.unpack(case)
+      local body = ("%%r = OpIMul %%%s %%x %%%s_%s \n OpReturnValue %%r"):format(type, type, constant)
+      assert.equal(changes, support.func(body, { params = "%x:%" .. type, returns = "%" .. type }):run(rules))
+    end
+  end)
+
   it("must hold in every lane, and constants are computed lane by lane", function()
     local rules = { "UDiv(x, #c) if pow2(c) => ShiftRightLogical(x, log2(c))" }
     local function divisors(text) return { globals = "%c = OpConstantComposite %v2uint " .. text } end

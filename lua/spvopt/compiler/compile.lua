@@ -26,7 +26,7 @@ local FIELDS = { name = "string", where = "function", rewrite = "function", inex
 ---@return spvopt.Program
 local function new_program(grammar, opcode_names)
   local program = { grammar = grammar, opcode_names = opcode_names, strings = {}, offsets = {}, text_size = 0 }
-  program.words = { 0, 0, 0, 0 }
+  program.words = { 0, 0, 0, 0, 0 }
   encode.string(program, "")
   return program
 end
@@ -34,14 +34,15 @@ end
 ---@param program spvopt.Program
 ---@param records integer[] the words of every rule
 ---@param count integer
----@param roots table<integer, spvopt.Branch>
+---@param roots table<string, table<integer, spvopt.Branch>> the trees `all` and `exact`
 ---@param callbacks table<integer, function>
 ---@return spvopt.Compiled
 local function finish(program, records, count, roots, callbacks)
   local words = program.words
   words[1], words[2] = count, #words
   table.move(records, 1, #records, #words + 1, words)
-  words[4], words[3] = dispatch.write(words, roots)
+  words[4], words[3] = dispatch.write(words, roots.all, 0)
+  words[5] = roots.exact and dispatch.write(words, roots.exact, words[3]) or words[4]
   return { words = words, text = table.concat(program.strings, "\0") .. "\0", callbacks = callbacks }
 end
 
@@ -71,7 +72,7 @@ end
 
 --- Returns the words of the `Rule`.
 ---@param program spvopt.Program
----@param roots table<integer, spvopt.Branch>
+---@param roots table<string, table<integer, spvopt.Branch>> the trees `all` and `exact`
 ---@param index integer
 ---@param text string
 ---@param entry spvopt.RuleTable
@@ -85,7 +86,8 @@ local function compile_rule(program, roots, index, text, entry)
   local pattern_at, scope = encode.pattern(program, pattern)
   local guard_at = guard and encode.guard(program, scope, guard) or 0
   local result_at = result and encode.result(program, scope, result) or 0
-  dispatch.add(roots, index, scope, guard)
+  dispatch.add(roots.all, index, scope, guard)
+  if roots.exact and not entry.inexact then dispatch.add(roots.exact, index, scope, guard) end
   local flags = (entry.where and HAS_WHERE or 0) | (entry.rewrite and HAS_REWRITE or 0)
   if scope.uses_known_bits then flags = flags | USES_KNOWN_BITS end
   local line = text:gsub("%s+", " "):match "^ ?(.-) ?$"
@@ -99,11 +101,14 @@ local compile = {}
 ---@param entries (string|spvopt.RuleTable)[]
 ---@param grammar spvopt.Grammar
 ---@param opcode_names? fun(): string[] for suggestions
+---@param builtin? boolean whether the exact rules get a tree of their own
 ---@return spvopt.Compiled
-function compile.rules(entries, grammar, opcode_names)
-  local program, records, roots, callbacks, count = new_program(grammar, opcode_names), {}, {}, {}, 0
+function compile.rules(entries, grammar, opcode_names, builtin)
+  local program, records, callbacks, count = new_program(grammar, opcode_names), {}, {}, 0
+  local roots = { all = {}, exact = builtin and {} or nil }
   for i = 1, #entries do
-    local entry = type(entries[i]) == "table" and entries[i] or { entries[i] } --[[@as spvopt.RuleTable]]
+    local entry = entries[i] --[[@as any]]
+    if type(entry) ~= "table" then entry = { entry } end
     for j = 1, math.max(#entry, 1) do
       local text = entry[j]
       if type(text) ~= "string" then error(("rule %d must be a string, or a table with one first"):format(i), 0) end
@@ -124,7 +129,7 @@ end
 local function bind_free_names(term, names, literals)
   local value = literals[term.name]
   if value ~= nil then
-    term.kind, term.value, term.name = type(value), value, nil
+    term.kind, term.value, term.name = type(value) == "number" and "number" or "boolean", value, nil
   elseif term.kind == "value" then
     names[#names + 1] = { kind = "constant", name = term.name }
   end
@@ -145,7 +150,7 @@ function compile.expression(text, literals, grammar, opcode_names)
   local program = new_program(grammar, opcode_names)
   local pattern_at, scope = encode.names(program, names)
   local result_at, text_at = encode.result(program, scope, result), encode.string(program, text)
-  return finish(program, { text_at, text_at, 0, 0, pattern_at, 0, result_at }, 1, {}, {})
+  return finish(program, { text_at, text_at, 0, 0, pattern_at, 0, result_at }, 1, { all = {} }, {})
 end
 
 return compile

@@ -6,7 +6,10 @@
 ---@field constant? spvopt.Branch
 ---@field opcodes? table<integer, spvopt.Branch>
 ---@field numbers? table<integer, spvopt.Branch>
+---@field sieve? integer[] at a root, the words of its `Sieve`
 ---@field [integer] integer at a leaf, the rules' indices
+
+local SIEVE_KINDS, SIEVE_ALL, SIEVE_CONSTANT, SIEVE_REPEAT = 9, 1, 2, 4
 
 local dispatch = {}
 
@@ -14,7 +17,7 @@ local dispatch = {}
 ---@param term spvopt.Term
 ---@return integer
 local function number_key(term)
-  local value = term.value == true and 1 or term.value or 0
+  local value = tonumber(term.value) or term.value and 1 or 0
   if term.big then value = value + 2.0 ^ 64 end
   return value == 0 and 0 or string.unpack("I4", string.pack("f", value))
 end
@@ -42,6 +45,26 @@ local function child(branches, key)
   return branches[key]
 end
 
+--- Lets through the instructions that have the rarest thing which the pattern needs of its root's operands.
+---@param sieve integer[]
+---@param scope spvopt.Scope
+local function widen_sieve(sieve, scope)
+  local root, kinds = scope.terms[1], SIEVE_ALL
+  -- Only names and numbers come before the first opcode, so its place in the pattern follows from its index.
+  for i, operand in ipairs(root) do
+    local opcode = scope.opcodes[i + 1]
+    if opcode then
+      sieve[1 + (opcode >> 5 & 7)] = sieve[1 + (opcode >> 5 & 7)] | 1 << (opcode & 31)
+      return
+    end
+    if operand.kind ~= "value" then kinds = SIEVE_CONSTANT end
+  end
+  if kinds == SIEVE_ALL and #root == 2 and root[1].name and root[1].name == root[2].name then
+    kinds = SIEVE_REPEAT | SIEVE_CONSTANT
+  end
+  sieve[SIEVE_KINDS] = sieve[SIEVE_KINDS] | kinds
+end
+
 ---@param roots table<integer, spvopt.Branch> by opcode
 ---@param index integer
 ---@param scope spvopt.Scope
@@ -50,6 +73,8 @@ function dispatch.add(roots, index, scope, guard)
   local pinned = {}
   find_pinned(guard, pinned)
   local branch = child(roots, scope.opcodes[1])
+  branch.sieve = branch.sieve or { 0, 0, 0, 0, 0, 0, 0, 0, 0 }
+  widen_sieve(branch.sieve, scope)
   for i, term in ipairs(scope.terms) do
     local number = term.value ~= nil and term or term.kind == "constant" and pinned[term.name]
     if number then
@@ -83,15 +108,18 @@ local function write(words, branch)
   if branch[1] then
     fields = table.move(branch, 1, #branch, 2, { #branch })
   else
-    fields = { write(words, branch.any), write(words, branch.constant), 0, 0 }
+    fields = { write(words, branch.any), write(words, branch.constant), 0, 0, 0, 0, 0, 0 }
     for i, field in ipairs { "opcodes", "numbers" } do
       for _, key in ipairs(sorted_keys(branch[field])) do
         fields[2 + i] = fields[2 + i] + 1
+        local filter, bit = 5 + (key >> 21 & 3), key >> 16 & 31
+        if field == "opcodes" then fields[filter] = fields[filter] | 1 << bit end
         fields[#fields + 1] = key
         fields[#fields + 1] = write(words, branch[field][key])
       end
     end
   end
+  if branch.sieve then table.move(branch.sieve, 1, #branch.sieve, #words + 1, words) end
   local at = #words
   table.move(fields, 1, #fields, at + 1, words)
   return at
@@ -100,11 +128,12 @@ end
 --- Appends the tree, and last the table of its roots.
 ---@param words integer[]
 ---@param roots table<integer, spvopt.Branch>
----@return integer offset, integer length of that table
-function dispatch.write(words, roots)
-  local offsets, length = {}, 0
+---@param length integer the least length of that table
+---@return integer offset, integer length
+function dispatch.write(words, roots, length)
+  local offsets = {}
   for _, opcode in ipairs(sorted_keys(roots)) do
-    offsets[opcode], length = write(words, roots[opcode]), opcode + 1
+    offsets[opcode], length = write(words, roots[opcode]), math.max(length, opcode + 1)
   end
   local at = #words
   for opcode = 0, length - 1 do

@@ -176,7 +176,7 @@ local function literal(program, term)
   local value = term.value
   if type(value) == "boolean" then return open(program, BOOLEAN, 0, term, value and 1 or 0) end
   local integer = math.type(value) == "integer"
-  local bits = integer and value or string.unpack("i8", string.pack("d", value))
+  local bits = integer and value or string.unpack("i8", string.pack("d", value or 0))
   local negative = integer and value < 0 and not term.big
   return open(program, integer and INTEGER or REAL, negative and 1 or 0, term, bits & 0xFFFFFFFF, bits >> 32)
 end
@@ -258,7 +258,8 @@ end
 ---@param term spvopt.Term
 ---@return spvopt.Binding
 local function binding_of(scope, term)
-  return scope.names[term.name] or refuse("'%s' is not bound by the pattern", term.name)
+  if not scope.names[term.name] then refuse("'%s' is not bound by the pattern", term.name) end
+  return scope.names[term.name]
 end
 
 ---@param program spvopt.Program

@@ -119,9 +119,10 @@ end
 ---@return spvopt.Term?
 local function literal(p)
   local token = p.tokens[p.at] or ""
-  local value = LITERALS[token]
+  local value = LITERALS[token] --[[@as any]]
   if value == nil and not token:find "^[%d.]" then return nil end
-  if value == nil then value = tonumber(token) or unexpected(p, "a number") end
+  if value == nil then value = tonumber(token) end
+  if value == nil then unexpected(p, "a number") end
   p.at = p.at + 1
   if type(value) == "boolean" then return { kind = "boolean", value = value } end
   if math.type(value) == "float" and token:find "^%d+$" and value <= 2 ^ 64 then
