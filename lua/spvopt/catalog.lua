@@ -53,6 +53,7 @@ end
 ---@param flag string
 ---@param others? table<string, any> More flags that would have been right here.
 function M.unknown_flag(flag, others)
+  if others and others[flag] then core.fail(flag .. " belongs on the command line, not in a step") end
   local names = add_keys(add_keys(pass_names("name", "--"), steps.preset_flags), others or {})
   M.unknown("flag", flag, require("spvopt.options").flags, names)
 end

@@ -68,5 +68,8 @@ end
 return setmetatable(spv, {
   __index = function(_, key)
     if key == "passes" then return require("spvopt.catalog").passes() end
+    if type(key) == "string" and not key:find "^_" then
+      require("spvopt.catalog").unknown("function", key, spv, { "passes" })
+    end
   end,
 })

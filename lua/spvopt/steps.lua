@@ -173,6 +173,7 @@ end
 local function leaving_out(names, outer)
   local scope, rule_names = { skipped = {}, work = outer.work or 0 }, {}
   for _, name in ipairs(names) do
+    if type(name) ~= "string" then core.fail("without takes names, not a " .. type(name)) end
     local row = M.row(name) or M.row((name:gsub("^%-%-", ""):gsub("_", "-")))
     if row then
       scope.skipped[row.name], scope.work = true, scope.work | row.work
@@ -391,7 +392,11 @@ end
 
 -- Methods.
 
-function core.methods.run(m, step) return M.run_plan(m, M.compile(step)) end
+function core.methods.run(m, step)
+  if type(m) ~= "userdata" then core.fail "call it with a colon: m:run(step)" end
+  local changed = M.run_plan(m, M.compile(step))
+  return changed
+end
 
 ---The method of the pass called `name`.
 ---@param name string

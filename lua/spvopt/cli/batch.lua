@@ -101,6 +101,8 @@ end
 ---@param command spvopt.Command
 ---@return boolean succeeded
 function M.main(command)
+  -- A flag whose argument was taken for an input is the likelier fault. Scripts run only beside an input.
+  if not pack_list(command.steps):lower():find "%.lua\0" then checked_plan(command) end
   collectgarbage "generational" -- The list of jobs lasts, and the garbage beside it should stay small.
   local start, list = now(), jobs.list(command)
   if command.report and #list > 1 then error("--report takes one input at a time", 0) end

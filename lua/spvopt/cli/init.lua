@@ -114,7 +114,13 @@ function M.run_script(command, path)
   end)
   command.files[#command.files + 1] = path
   if command.output == "-" then require("spvopt.cli.config").print_to_stderr() end
-  return chunk(command.params)
+  local ok, result, extra = pcall(chunk, command.params)
+  if not ok then fail("%s%s", tostring(result):find "^[^\n]-:%d+: " and "" or path .. ": ", result) end
+  -- `require` returns the path of its module too.
+  if extra ~= nil and not (type(extra) == "string" and extra:find "^[^-]") then
+    fail("%s returns several steps; put them in a list: return { a, b }", path)
+  end
+  return result
 end
 
 ---Loads the scripts and compiles all steps. A script's passes are flags for the words after it.
@@ -223,15 +229,21 @@ local function run(words)
   return true
 end
 
----What the user is told of an error. `require` would list every place where it looked.
+---What the user is told of an error. `require` would list every place where it looked, and embedded code
+---has no lines.
 ---@param problem any
 ---@return string
-function M.error_line(problem) return ("error: %s\n"):format((tostring(problem):gsub(":?\n\tno [^\n]*", ""))) end
+function M.error_line(problem)
+  return ("error: %s\n"):format((tostring(problem):gsub(":?\n\tno [^\n]*", ""):gsub("%?:%-1: ", "")))
+end
 
 ---@param words string[]
 ---@return boolean succeeded
 function M.main(words)
   local ok, result = pcall(run, words)
+  if ok and not io.stdout:flush() then
+    ok, result = false, "cannot write standard output"
+  end
   if not ok then log(M.error_line(result)) end
   return ok and result
 end

@@ -71,10 +71,11 @@ local function refuse_clashes(command, jobs)
   end
 end
 
-local function check_output(output)
+local function check_output(output, inputs)
   local kind, _, identity = core.stat(output)
   if output == "-" or kind and kind ~= "folder" or not kind and output:find "%.spv$" then
-    fail("with several inputs, -o names a folder, and %s is not one", output)
+    local named = table.concat(inputs, ", ", 1, math.min(#inputs, 3)) .. (#inputs > 3 and ", ..." or "")
+    fail("with several inputs (%s), -o names a folder, and %s is not one", named, output)
   end
   return identity
 end
@@ -83,7 +84,7 @@ end
 ---@param command spvopt.Command
 ---@return string[]
 function M.list(command)
-  local jobs, output = {}, command.output and check_output(command.output)
+  local jobs, output = {}, command.output and check_output(command.output, command.inputs)
   for source, input in ipairs(command.inputs) do
     if input == "-" then fail "standard input can only be the one input, with a file after -o" end
     local kind, size, identity = core.stat(input)

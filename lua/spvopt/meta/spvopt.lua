@@ -486,6 +486,10 @@ function Module:inst_desc_idx_check(...) end
 ---@return any
 function Module:interface_variable_scalar_replacement() end
 
+---Stop exporting functions from a module with entry points; nothing may be linked to it afterwards.
+---@return any
+function Module:internalize() end
+
 ---Give InterpolateAt* the pointer to an input in place of its loaded value.
 ---@return any
 function Module:interpolate_fixup() end
@@ -545,6 +549,10 @@ function Module:merge_return() end
 ---@param ... any
 ---@return any
 function Module:modify_maximal_reconvergence(...) end
+
+---In kernels, drop the sign extension of an index, which an access chain does itself.
+---@return any
+function Module:narrow_indices() end
 
 ---Load just the part that is used, where that adds no instruction.
 ---@return any
@@ -622,6 +630,10 @@ function Module:resolve_resources() end
 ---In kernels from the LLVM translator, avoid the forms that its older releases cannot read back.
 ---@return any
 function Module:respell_for_llvm() end
+
+---In kernels, move a loop's test to the bottom where it is known to pass on entry.
+---@return any
+function Module:rotate_loops() end
 
 ---Split struct and array variables of at most N members (0, the default, is no limit).
 ---@param ... any
