@@ -70,6 +70,21 @@ describe("vectorize", function()
     assert.valid_with(m, { has = { "OpCompositeConstruct %mat2v2float %a %b", "OpMatrixTimesVector" } })
   end)
 
+  it("recognizes a transposition, and no other arrangement", function()
+    local MATRIX = LANES
+      .. [[
+      %x = OpCompositeConstruct %v2float %a0 %b0
+      %y = OpCompositeConstruct %v2float $second
+      %r = OpCompositeConstruct %mat2v2float %x %y
+      OpReturnValue %r]]
+    local m = vectorized(func(MATRIX, { returns = "%mat2v2float", second = "%a1 %b1" }))
+    assert.valid_with(
+      m,
+      { has = { "OpCompositeConstruct %mat2v2float %a %b", "%r = OpTranspose" }, lacks = "OpCompositeExtract" }
+    )
+    assert.is_false(func(MATRIX, { returns = "%mat2v2float", second = "%b1 %a1" }):vectorize())
+  end)
+
   it("reduces comparisons of each lane", function()
     local m = func(LANES .. [[
       %x = OpFOrdLessThan %bool %a0 %b0

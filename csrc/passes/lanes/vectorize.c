@@ -33,7 +33,8 @@ static uint32_t run_length(const Vectorizer *v, const Inst *construct, uint32_t 
   uint32_t end = first + 1;
   for (; end < construct->count; end++) {
     const Inst *next = inst_arg(construct, end);
-    if (next == inst_arg(construct, end - 1) || !(is_member ? from_one_place(lane, next) : are_alike(lane, next))) break;
+    if (next == inst_arg(construct, end - 1) || !(is_member ? from_one_place(lane, next) : are_alike(lane, next)))
+      break;
   }
   return end - first == construct->count ? construct->count : MIN(end - first, COMMON_LANES);
 }
@@ -79,8 +80,10 @@ static void look_from_above(Vectorizer *v, Inst *inst) {
   if (inst->op == OpCompositeConstruct && inst->type->op == OpTypeVector) {
     if (splat_scalar(inst)) dissolve_splat(v->m, inst, splat_scalar(inst));
     else pack_construct(v, inst);
-  } else {
+  } else if (inst->op != OpCompositeConstruct) {
     pack_reduction(v, inst);
+  } else if (inst->type->op == OpTypeMatrix) {
+    find_transpose(v, inst);
   }
 }
 
@@ -123,7 +126,8 @@ static bool pack_users(Vectorizer *v, Inst *const *extracts, uint32_t count) {
       row->lanes[row->count] = best_partner(row, extracts[i]);
       row->count += row->lanes[row->count] != NULL;
     }
-    if (row->count < 2 || (row->count > COMMON_LANES && row->count != 8 && row->count != 16) || !try_packing(v->packer, &request))
+    if (row->count < 2 || (row->count > COMMON_LANES && row->count != 8 && row->count != 16) ||
+        !try_packing(v->packer, &request))
       continue;
     sweep_after_packing(v->packer);
     vec_push(v->scratch, &v->composites, request.vectors[0]);
@@ -157,7 +161,8 @@ static void look_from_below(Vectorizer *v, const Inst *composite) {
       if (extracts[j]->uses) by_lane[extracted_lane(extracts[j])] = extracts[j];
       extracts[j] = NULL;
     }
-    while (pack_some_users(v, by_lane)) {}
+    while (pack_some_users(v, by_lane)) {
+    }
   }
 }
 

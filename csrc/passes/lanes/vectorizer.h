@@ -19,5 +19,7 @@ typedef struct Vectorizer {
 } Vectorizer;
 
 void merge_lane_accesses(Module *m, Arena *scratch, Block *block);
+/* For an OpCompositeConstruct of a matrix. */
+void find_transpose(Vectorizer *v, Inst *matrix);
 /* Tries to make one instruction of the tree of additions, or of logical operations, that ends in `root`. */
 void pack_reduction(Vectorizer *v, Inst *root);
