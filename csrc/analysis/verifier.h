@@ -23,6 +23,7 @@ typedef struct Verifier {
   const Inst *stand_in, *stands_for; /* A temporary that is being checked, and what to blame for it. */
   VEC(Visit) open_globals;
   uint64_t *walked; /* By index: the blocks and instructions that have been checked. */
+  bool as_read;     /* Nothing has been edited, so the reader vouches for the forms of operands. */
   bool met_illegal;
   jmp_buf escape;
 } Verifier;
@@ -66,7 +67,10 @@ _Noreturn void reject(Verifier *v, const Inst *inst, const char *format, ...) PR
 bool tolerate_illegal(Verifier *v);
 
 /* verify_form.c */
-void verify_form(Verifier *v, const Inst *inst);
+void check_form(Verifier *v, const Inst *inst);
+static inline void verify_form(Verifier *v, const Inst *inst) {
+  if (!v->as_read) check_form(v, inst);
+}
 /* The same, for an instruction outside the functions, whose operands must be there too. */
 void verify_global_form(Verifier *v, const Inst *inst);
 void verify_notes(Verifier *v, const Inst *target);

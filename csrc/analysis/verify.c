@@ -88,10 +88,11 @@ static inline Block *operand_home(Walk *w, const Inst *inst, uint32_t i) {
 
 static void verify_operands_at_hand(Walk *w, const Inst *inst, const Block *block) {
   Verifier *v = w->verifier;
+  const uint64_t *walked = v->walked;
   for (uint32_t i = 0; i < inst->count; i++) {
     const Inst *def = inst_arg(inst, i);
-    if (!def) continue;
-    if (def->parent == &block->inst && bitset_has(v->walked, def->index)) continue;
+    if (!def || (def->parent == &block->inst && bitset_has(walked, def->index))) continue;
+    if (def->parent == w->fn->blocks.first && def->op == OpVariable && bitset_has(walked, def->index)) continue;
     const Block *home = operand_home(w, inst, i);
     if (!home || is_debug(inst)) continue; /* The writer drops debug information that names what is not at hand. */
     REQUIRE(v, inst, home != block, "operand %u is used before its definition", i + 1);
@@ -261,7 +262,7 @@ static bool attempt(Verifier *v, const Inst *only) {
 }
 
 static bool run_verifier(Module *m, const Inst *only, Fault *fault) {
-  Verifier v = {.module = m, .scratch = scratch_open(m), .fault = fault};
+  Verifier v = {.module = m, .scratch = scratch_open(m), .fault = fault, .as_read = m->edits == 1};
   v.shapes = map_new(v.scratch);
   bool valid = attempt(&v, only);
   if (v.function_scratch) scratch_close(v.function_scratch);

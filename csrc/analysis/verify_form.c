@@ -54,7 +54,7 @@ static void follow_grammar(Verifier *v, const Inst *inst) {
   REQUIRE(v, inst, cursor_complete(&cursor), "it has too few operands");
 }
 
-void verify_form(Verifier *v, const Inst *inst) {
+void check_form(Verifier *v, const Inst *inst) {
   REQUIRE(v, inst, inst_is(inst, TRAIT_HAS_TYPE) == (inst->type != NULL),
           inst->type ? "it cannot have a result type" : "it needs a result type");
   if (!has_plain_form(inst)) follow_grammar(v, inst);
@@ -99,7 +99,8 @@ static void verify_note(Verifier *v, const Inst *note, const Inst *target) {
 
 void verify_notes(Verifier *v, const Inst *target) {
   REQUIRE(v, target, !first_note(target) || inst_is(target, TRAIT_HAS_RESULT), "it is decorated, but has no result");
-  for_each_note(note, target) verify_note(v, note, target);
+  for (const Inst *note = first_note(target); note; note = note->next)
+    if (!v->as_read || note->op != OpName) verify_note(v, note, target);
 }
 
 /* DebugInfoNone may stand for anything that has been optimized away. */
