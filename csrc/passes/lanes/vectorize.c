@@ -166,42 +166,53 @@ static void look_from_below(Vectorizer *v, const Inst *composite) {
   }
 }
 
-static void note_composite(Vectorizer *v, Inst *inst) {
-  if (inst->uses && inst->uses->next && inst->type && type_member_count(inst->type))
-    vec_push(v->scratch, &v->composites, inst);
+static void note_composite(Vectorizer *v, Inst *value) {
+  if (value->parent && value->uses->next && map_add(v->noted, value)) vec_push(v->scratch, &v->composites, value);
 }
 
-static bool is_seed(const Inst *inst) {
-  return inst->op == OpCompositeConstruct || inst->op == OpFAdd || inst->op == OpLogicalOr || inst->op == OpLogicalAnd;
+/* Notes the block's seeds, and the values that it extracts from. Returns how many accesses go through a chain. */
+static uint32_t survey(Vectorizer *v, const Block *block) {
+  uint32_t accesses = 0;
+  for (Inst *inst = block->body.first; inst; inst = inst->next) {
+    switch (inst->op) {
+    case OpLoad:
+    case OpStore: accesses += inst_is(inst_arg(inst, 0), TRAIT_ACCESS_CHAIN); break;
+    case OpCompositeExtract: note_composite(v, inst_arg(inst, 0)); break;
+    case OpCompositeConstruct:
+    case OpFAdd:
+    case OpLogicalOr:
+    case OpLogicalAnd: vec_push(v->scratch, &v->seeds, inst); break;
+    default: break;
+    }
+  }
+  return accesses;
 }
 
-static void pack_from_above(Vectorizer *v, Function *fn) {
-  for_each_block(block, fn)
-    for_each_inst(inst, block)
-      if (is_seed(inst)) vec_push(v->scratch, &v->seeds, inst);
+static void vectorize_function(Vectorizer *v, Function *fn) {
+  v->composites.count = 0;
+  for_each_block(block, fn) {
+    uint32_t seeds = v->seeds.count;
+    uint64_t edits = v->m->edits;
+    if (survey(v, block) > 1) merge_lane_accesses(v->m, v->scratch, block);
+    if (v->m->edits == edits) continue;
+    v->seeds.count = seeds;
+    survey(v, block);
+  }
+  uint64_t edits = v->m->edits;
   while (v->seeds.count) {
     Inst *seed = vec_pop(&v->seeds);
     if (!inst_removed(seed)) look_from_above(v, seed);
   }
-}
-
-static void pack_from_below(Vectorizer *v, Function *fn) {
-  v->composites.count = 0;
-  for_each_parameter(parameter, fn) note_composite(v, parameter);
-  for_each_block(block, fn)
-    for_each_inst(inst, block) note_composite(v, inst);
+  if (v->m->edits != edits)
+    for_each_block(block, fn) survey(v, block);
+  v->seeds.count = 0;
   for (uint32_t i = 0; i < v->composites.count; i++) look_from_below(v, v->composites.items[i]);
-}
-
-static void vectorize_function(Vectorizer *v, Function *fn) {
-  for_each_block(block, fn) merge_lane_accesses(v->m, v->scratch, block);
-  pack_from_above(v, fn);
-  pack_from_below(v, fn);
 }
 
 void vectorize(Module *m, PassCall *call) {
   (void)call;
   Vectorizer v = {.m = m, .scratch = scratch_open(m), .controls = float_controls(m)};
+  v.noted = map_new(v.scratch);
   v.packer = packer_new(m, v.scratch);
   for_each_function(fn, m) vectorize_function(&v, fn);
   scratch_close(v.scratch);

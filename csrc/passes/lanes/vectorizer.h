@@ -14,6 +14,7 @@ typedef struct Vectorizer {
   Packer *packer;
   InstVec seeds;      /* To be looked at from above. */
   InstVec composites; /* And from below. */
+  NodeMap *noted;     /* What is among those. */
   FloatControls controls;
   bool knows_invariants;
 } Vectorizer;
