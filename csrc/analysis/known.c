@@ -4,7 +4,7 @@
 
 #include "support/bits.h"
 
-enum { MAX_DEPTH = 6, MAX_VISITS = 24, MAX_MERGED = 4 };
+enum { MAX_DEPTH = 4, MAX_VISITS = 8, MAX_MERGED = 4 };
 
 static Known unknown(uint32_t width) {
   int64_t largest = (int64_t)(low_bits(width) >> 1);

@@ -206,23 +206,29 @@ Inst *apply_some_rules(RuleRun *run, RuleSet *set, uint32_t first, uint32_t end,
   return NULL;
 }
 
-static inline Inst *apply_set(RuleRun *run, RuleSet *set, Inst *inst) {
-  return may_match(set, inst) ? apply_some_rules(run, set, 0, rule_count(set), inst, NULL) : NULL;
+__attribute__((noinline)) static Inst *apply_given_rules(RuleRun *run, Inst *inst) {
+  for (uint32_t i = 0; i < run->set_count; i++) {
+    RuleSet *set = run->sets[i];
+    Inst *value = may_match(set, inst) ? apply_some_rules(run, set, 0, rule_count(set), inst, NULL) : NULL;
+    if (value) return value;
+  }
+  return NULL;
+}
+
+__attribute__((noinline)) static Inst *apply_builtin_rules(RuleRun *run, Inst *inst) {
+  RuleSet set = builtin_rules();
+  const uint32_t *defaults = controls_of(run)->defaults;
+  set.exact_only = !(defaults[0] | defaults[1] | defaults[2]) && !has_decoration(inst, DecorationFPFastMathMode);
+  return may_match(&set, inst) ? apply_some_rules(run, &set, 0, rule_count(&set), inst, NULL) : NULL;
 }
 
 Inst *apply_rules(RuleRun *run, Inst *inst) {
   if (!inst->type) return NULL;
-  for (uint32_t i = 0; i < run->set_count; i++) {
-    Inst *value = apply_set(run, run->sets[i], inst);
-    if (value) return value;
-  }
-  if (!run->builtin) return NULL;
-  if (inst->type->op == OpTypeTensorARM) return apply_tensor_rules(run, inst);
-  RuleSet builtin = builtin_rules();
-  if (!root_branch(&builtin, inst)) return NULL;
-  const uint32_t *defaults = controls_of(run)->defaults;
-  builtin.exact_only = !(defaults[0] | defaults[1] | defaults[2]) && !(inst->flags & INST_DECORATED);
-  return apply_set(run, &builtin, inst);
+  Inst *value = run->set_count ? apply_given_rules(run, inst) : NULL;
+  if (value || !run->builtin) return value;
+  if (inst->op >= TOSA_ARGMAX && inst->op <= TOSA_RESCALE) return apply_tensor_rules(run, inst);
+  RuleSet set = builtin_rules();
+  return root_branch(&set, inst) ? apply_builtin_rules(run, inst) : NULL;
 }
 
 Inst *build_expression(Builder *b, const RuleSet *set, const Operand *values, Inst *type) {

@@ -39,16 +39,16 @@ bool read_lane(const Operand *operand, uint32_t lane, Form *form, uint64_t *bits
   return form->kind != FORM_OTHER && constant_lane_bits(constant, lane, bits);
 }
 
-bool same_value(const Operand *a, const Operand *b) {
-  if (!a->def || !b->def) return operands_equal(a, b, 1);
-  if (a->def == b->def) return true;
-  if (!is_constant(a->def) || !is_constant(b->def)) return false;
-  Form form = form_of(a->def->type);
-  if (form.columns != 1 || !form_fits(form_of(b->def->type), without_sign(form))) return false;
+bool same_constant(const Inst *a, const Inst *b) {
+  if (!is_constant(a) || !is_constant(b)) return false;
+  if (a->op == OpConstant && b->op == OpConstant && a->operands[0].bits != b->operands[0].bits && a->type == b->type)
+    return false;
+  Form form = form_of(a->type);
+  if (form.columns != 1 || !form_fits(form_of(b->type), without_sign(form))) return false;
   for (uint32_t lane = 0; lane < form.lanes; lane++) {
     uint64_t x;
     uint64_t y;
-    if (!constant_lane_bits(a->def, lane, &x) || !constant_lane_bits(b->def, lane, &y) || x != y) return false;
+    if (!constant_lane_bits(a, lane, &x) || !constant_lane_bits(b, lane, &y) || x != y) return false;
   }
   return true;
 }
@@ -103,11 +103,15 @@ static bool ask(Bindings *bindings, const Term *query, Number *n) {
   }
 }
 
-static bool evaluate_lane(Bindings *bindings, const Term *term, uint32_t lane, Number *n) {
+static bool evaluate_operator(Bindings *bindings, const Term *term, uint32_t lane, Number *n);
+
+static inline bool evaluate_lane(Bindings *bindings, const Term *term, uint32_t lane, Number *n) {
   if (term_is_number(term)) return *n = number_of_term(term), true;
   if (term->kind == TERM_QUERY) return ask(bindings, term, n);
-  if (term->kind != TERM_OPERATOR) return read_constant(bindings, term, lane, n);
+  return (term->kind == TERM_OPERATOR ? evaluate_operator : read_constant)(bindings, term, lane, n);
+}
 
+static bool evaluate_operator(Bindings *bindings, const Term *term, uint32_t lane, Number *n) {
   Number a;
   Number b = natural_number(0, 0);
   if (!evaluate_lane(bindings, first_operand(term), lane, &a)) return false;
@@ -135,10 +139,10 @@ static uint32_t distinct_lanes(const Bindings *bindings, const Term *term) {
 }
 
 bool guard_holds(Bindings *bindings, const Term *guard) {
-  uint32_t lanes = distinct_lanes(bindings, guard);
-  for (uint32_t lane = 0; lane < lanes; lane++) {
+  for (uint32_t lane = 0, lanes = 1; lane < lanes; lane++) {
     Number n;
     if (!evaluate_lane(bindings, guard, lane, &n) || !number_is_true(n)) return false;
+    if (lane == 0) lanes = distinct_lanes(bindings, guard);
   }
   return true;
 }

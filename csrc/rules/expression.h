@@ -25,5 +25,10 @@ bool compute_constant(Bindings *bindings, const Term *term, Form form, Value *va
 bool uniform_lanes(const Operand *operand, Form *form, uint64_t *bits);
 /* The same for one lane, which in a vector may differ from the others. */
 bool read_lane(const Operand *operand, uint32_t lane, Form *form, uint64_t *bits);
+bool same_constant(const Inst *a, const Inst *b);
+
 /* Constants are the same if their lanes are. */
-bool same_value(const Operand *a, const Operand *b);
+static inline bool same_value(const Operand *a, const Operand *b) {
+  if (a->def == b->def) return a->def || operands_equal(a, b, 1);
+  return a->def && b->def && !a->def->parent && !b->def->parent && same_constant(a->def, b->def);
+}

@@ -132,6 +132,12 @@ __attribute__((noinline)) static void follow_numbers(Search *search, const Branc
     walk(search, find_edge(edges, count, number_key((double)sign_extend(bits, form.width))), position + 1, rest);
 }
 
+static inline void follow_repeats(Search *search, const Branch *branch, uint32_t position, const Pending *rest) {
+  const uint32_t *edge = (const uint32_t *)(branch + 1) + 2 * (size_t)(branch->opcode_count + branch->number_count);
+  for (uint32_t i = 0; i < branch->repeat_count; i++, edge += 2)
+    if (same_value(search->path.at[position], search->path.at[edge[0]])) walk(search, edge[1], position + 1, rest);
+}
+
 static void follow_opcode(Search *search, uint32_t branch_at, uint32_t position, const Pending *rest) {
   const Inst *inst = search->path.at[position]->def;
   if (inst->flags & INST_OPAQUE) return;
@@ -144,7 +150,7 @@ static void follow_opcode(Search *search, uint32_t branch_at, uint32_t position,
 }
 
 static inline uint32_t opcode_edge(const Branch *branch, const Inst *def) {
-  if (!(branch->filter[def->op / 32 % 4] >> def->op % 32 & 1)) return 0;
+  if (!(branch->opcodes[def->op / 32 % 2] >> def->op % 32 & 1)) return 0;
   return find_edge((const uint32_t *)(branch + 1), branch->opcode_count, (uint32_t)def->op << 16 | def->count);
 }
 
@@ -163,6 +169,7 @@ static void walk(Search *search, uint32_t branch_at, uint32_t position, const Pe
       if (branch->number_count) follow_numbers(search, branch, position, &rest);
       if (branch->constant) walk(search, branch->constant, position + 1, &rest);
     }
+    if (branch->repeat_count) follow_repeats(search, branch, position, &rest);
     uint32_t next = def ? opcode_edge(branch, def) : 0;
     if (next) follow_opcode(search, next, position, &rest);
     branch_at = branch->any;

@@ -1,7 +1,6 @@
 #include "rules/number.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "support/bits.h"
 
@@ -13,13 +12,6 @@ static uint64_t magnitude(Number n) { return n.negative ? 0 - n.bits : n.bits; }
 
 static Number with_sign(uint64_t size, bool negative) {
   return (Number){.negative = negative && size, .bits = negative ? 0 - size : size};
-}
-
-Number number_of_term(const Term *term) {
-  Number n = {
-      .is_real = term->kind == TERM_REAL, .negative = term->code, .bits = (uint64_t)term->high << 32 | term->low};
-  if (n.is_real) memcpy(&n.real, &n.bits, sizeof n.real);
-  return n;
 }
 
 Number number_from_lane(Form form, uint64_t bits, Reading reading) {
@@ -110,6 +102,7 @@ static double comparable(Number n, Number beside) {
 }
 
 static bool test_reals(Operator op, Number a, Number b, bool *truth) {
+  if (op > DO_AT_LEAST && op != DO_POW2 && op < DO_FINITE) return false;
   double x = comparable(a, b);
   double y = comparable(b, a);
   double size = fabs(number_to_real(a));
@@ -189,7 +182,6 @@ static bool on_bits(Operator op, Number a, Number b, Number *result) {
 static bool on_integers(Operator op, Number a, Number b, Number *result) {
   if (on_bits(op, a, b, result)) return true;
   if (a.wrapped || b.wrapped) return false;
-  bool divisible = b.bits && magnitude(a) % magnitude(b) == 0;
   bool count_fits = !b.negative && b.bits < 64;
   switch (op) {
   case DO_LESS: return *result = natural_number(is_less(a, b), 0), true;
@@ -200,7 +192,7 @@ static bool on_integers(Operator op, Number a, Number b, Number *result) {
   case DO_DIVIDE:
   case DO_FLOOR_DIVIDE:
   case DO_MODULO:
-    if (op == DO_DIVIDE && !divisible) return on_reals(op, a, b, result);
+    if (op == DO_DIVIDE && (!b.bits || magnitude(a) % magnitude(b))) return on_reals(op, a, b, result);
     if (!b.bits) return false;
     *result = op == DO_MODULO ? add(a, negate(multiply(floor_divide(a, b), b))) : floor_divide(a, b);
     break;

@@ -9,8 +9,10 @@ typedef struct Number {
   bool is_real;
   bool negative, wrapped; /* Once an integer has wrapped, only its bits can be trusted. */
   uint8_t width;          /* Of the lanes that it comes from; 0 if it comes from none. */
-  uint64_t bits;
-  double real;
+  union {
+    uint64_t bits;
+    double real;
+  };
 } Number;
 
 static inline Number natural_number(uint64_t bits, uint32_t width) {
@@ -21,7 +23,11 @@ static inline Number signed_number(int64_t value, uint32_t width) {
 }
 static inline bool number_is_true(Number n) { return n.is_real ? n.real != 0 : n.bits != 0; }
 
-Number number_of_term(const Term *term);
+static inline Number number_of_term(const Term *term) {
+  return (Number){
+      .is_real = term->kind == TERM_REAL, .negative = term->code, .bits = (uint64_t)term->high << 32 | term->low};
+}
+
 Number number_from_lane(Form form, uint64_t bits, Reading reading);
 double number_to_real(Number n);
 /* An integer wraps, unless it comes from no lane. False if the lane cannot hold the number: a fraction in an integer,

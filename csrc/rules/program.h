@@ -57,18 +57,28 @@ typedef struct Rule {
   uint32_t pattern, guard, result; /* 0 for none. */
 } Rule;
 
-/* A choice in the dispatch tree, on the next operand in preorder. Sorted pairs of a key and an offset follow it: first
- * for opcodes, with the operand count in the low half, then for numbers. Where a pattern is complete there is instead
- * a count, and that many rule indices in order. */
+/* A set of opcodes, modulo its size. */
+typedef struct OpcodeFilter {
+  uint32_t bits[8];
+} OpcodeFilter;
+
+static inline bool filter_has(const OpcodeFilter *filter, uint32_t op) {
+  return filter->bits[op / 32 % 8] >> op % 32 & 1;
+}
+
+/* A choice in the dispatch tree, on the next operand in preorder. Sorted pairs of a key and an offset follow it: for
+ * opcodes, with the operand count in the low half; for numbers; and for earlier terms that the operand repeats. Where a
+ * pattern is complete there is instead a count, and that many rule indices in order. */
 typedef struct Branch {
   uint32_t any, constant;
-  uint32_t opcode_count, number_count;
-  uint32_t filter[4]; /* A bit for each of those opcodes, modulo 128. */
+  uint32_t opcode_count, number_count, repeat_count;
+  uint32_t opcodes[2]; /* A bit for each of those opcodes, modulo 64. */
 } Branch;
 
 /* Stands directly before the first Branch for an opcode. Every pattern there needs one of these of the operands. */
 typedef struct Sieve {
-  uint32_t opcodes[8]; /* A bit for each, modulo 256. */
+  OpcodeFilter operands;
+  OpcodeFilter outer, inner; /* One of the first, that has one of the second for an operand. */
   uint32_t kinds;
 } Sieve;
 
@@ -129,16 +139,26 @@ static inline uint32_t root_branch(const RuleSet *set, const Inst *inst) {
                                        : 0;
 }
 
+/* Equal constants need not be one instruction. */
+static inline bool may_be_same(const Inst *a, const Inst *b) { return a == b || (a && b && !a->parent && !b->parent); }
+
 /* Most instructions fail this test, which costs far less than a walk. */
 static inline bool may_match(const RuleSet *set, const Inst *inst) {
   uint32_t branch = root_branch(set, inst);
   if (!branch) return false;
   const Sieve *sieve = (const Sieve *)(set->words + branch) - 1;
+  if (sieve->kinds & SIEVE_ALL) return true;
   for (uint32_t i = 0; i < inst->count; i++) {
     const Inst *def = inst_arg(inst, i);
-    if (def && sieve->opcodes[def->op / 32 % 8] >> def->op % 32 & 1) return true;
     if (sieve->kinds & SIEVE_CONSTANT && (!def || is_constant(def))) return true;
+    if (!def) continue;
+    if (filter_has(&sieve->operands, def->op)) return true;
+    if (!filter_has(&sieve->outer, def->op)) continue;
+    for (uint32_t j = 0; j < def->count && j < MAX_PATTERN_TERMS; j++)
+      if (inst_arg(def, j) && filter_has(&sieve->inner, inst_arg(def, j)->op)) return true;
   }
-  return sieve->kinds & SIEVE_ALL ||
-         (sieve->kinds & SIEVE_REPEAT && inst->count == 2 && inst_arg(inst, 0) == inst_arg(inst, 1));
+  for (uint32_t i = 1; sieve->kinds & SIEVE_REPEAT && i < inst->count && i < MAX_PATTERN_TERMS; i++)
+    for (uint32_t j = 0; j < i; j++)
+      if (may_be_same(inst_arg(inst, i), inst_arg(inst, j))) return true;
+  return false;
 }

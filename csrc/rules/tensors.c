@@ -205,7 +205,7 @@ static const struct {
 const char *tensor_rule_name(uint32_t i) { return i < COUNT_OF(tensor_rules) ? tensor_rules[i].name : NULL; }
 
 Inst *apply_tensor_rules(RuleRun *run, Inst *inst) {
-  if (inst->op < TOSA_ARGMAX || inst->op > TOSA_RESCALE || inst->flags & INST_OPAQUE) return NULL;
+  if (inst->type->op != OpTypeTensorARM || inst->flags & INST_OPAQUE) return NULL;
   for (uint32_t i = 0; i < COUNT_OF(tensor_rules); i++) {
     Inst *value = is_skipped(run->module, tensor_rules[i].name) ? NULL : tensor_rules[i].apply(run->module, inst);
     if (!value) continue;

@@ -3,7 +3,7 @@
 
 #include "rules/rules.h"
 
-/* As apply_rules, for an instruction that yields a tensor. */
+/* As apply_rules, for a TOSA operator. */
 Inst *apply_tensor_rules(RuleRun *run, Inst *inst);
 /* NULL past the last. */
 const char *tensor_rule_name(uint32_t i);

@@ -6,10 +6,12 @@
 ---@field constant? spvopt.Branch
 ---@field opcodes? table<integer, spvopt.Branch>
 ---@field numbers? table<integer, spvopt.Branch>
+---@field repeats? table<integer, spvopt.Branch> by the place of the earlier term
 ---@field sieve? integer[] at a root, the words of its `Sieve`
 ---@field [integer] integer at a leaf, the rules' indices
 
-local SIEVE_KINDS, SIEVE_ALL, SIEVE_CONSTANT, SIEVE_REPEAT = 9, 1, 2, 4
+local SIEVE_OPERANDS, SIEVE_OUTER, SIEVE_INNER, SIEVE_KINDS = 1, 9, 17, 25
+local SIEVE_ALL, SIEVE_CONSTANT, SIEVE_REPEAT = 1, 2, 4
 
 local dispatch = {}
 
@@ -45,23 +47,33 @@ local function child(branches, key)
   return branches[key]
 end
 
+---@param words integer[]
+---@param first integer the index of the filter's first word
+---@param size integer its length in words
+---@param opcode integer
+local function add_to_filter(words, first, size, opcode)
+  local at = first + opcode // 32 % size
+  words[at] = words[at] | 1 << opcode % 32
+end
+
 --- Lets through the instructions that have the rarest thing which the pattern needs of its root's operands.
 ---@param sieve integer[]
 ---@param scope spvopt.Scope
 local function widen_sieve(sieve, scope)
-  local root, kinds = scope.terms[1], SIEVE_ALL
-  -- Only names and numbers come before the first opcode, so its place in the pattern follows from its index.
-  for i, operand in ipairs(root) do
-    local opcode = scope.opcodes[i + 1]
-    if opcode then
-      sieve[1 + (opcode >> 5 & 7)] = sieve[1 + (opcode >> 5 & 7)] | 1 << (opcode & 31)
-      return
+  local kinds, names, opcode = SIEVE_ALL, {}, nil
+  for _, operand in ipairs(scope.terms[1]) do
+    for _, inner in ipairs(operand) do
+      if inner.opcode then
+        add_to_filter(sieve, SIEVE_OUTER, 8, operand.opcode)
+        return add_to_filter(sieve, SIEVE_INNER, 8, inner.opcode)
+      end
     end
+    opcode = opcode or operand.opcode
     if operand.kind ~= "value" then kinds = SIEVE_CONSTANT end
+    if kinds == SIEVE_ALL and names[operand.name] then kinds = SIEVE_REPEAT end
+    names[operand.name or operand] = true
   end
-  if kinds == SIEVE_ALL and #root == 2 and root[1].name and root[1].name == root[2].name then
-    kinds = SIEVE_REPEAT | SIEVE_CONSTANT
-  end
+  if opcode then return add_to_filter(sieve, SIEVE_OPERANDS, 8, opcode) end
   sieve[SIEVE_KINDS] = sieve[SIEVE_KINDS] | kinds
 end
 
@@ -72,15 +84,17 @@ end
 function dispatch.add(roots, index, scope, guard)
   local pinned = {}
   find_pinned(guard, pinned)
-  local branch = child(roots, scope.opcodes[1])
-  branch.sieve = branch.sieve or { 0, 0, 0, 0, 0, 0, 0, 0, 0 }
+  local branch = child(roots, scope.terms[1].opcode)
+  branch.sieve = branch.sieve or { ("\0"):rep(SIEVE_KINDS):byte(1, -1) }
   widen_sieve(branch.sieve, scope)
   for i, term in ipairs(scope.terms) do
     local number = term.value ~= nil and term or term.kind == "constant" and pinned[term.name]
     if number then
       branch = child(child(branch, "numbers"), number_key(number))
     elseif term.kind == "opcode" then
-      branch = child(child(branch, "opcodes"), scope.opcodes[i] << 16 | #term)
+      branch = child(child(branch, "opcodes"), term.opcode << 16 | #term)
+    elseif term.kind == "value" and term.name and scope.names[term.name].position < i - 1 then
+      branch = child(child(branch, "repeats"), scope.names[term.name].position)
     else
       branch = child(branch, term.kind == "constant" and "constant" or "any")
     end
@@ -108,12 +122,11 @@ local function write(words, branch)
   if branch[1] then
     fields = table.move(branch, 1, #branch, 2, { #branch })
   else
-    fields = { write(words, branch.any), write(words, branch.constant), 0, 0, 0, 0, 0, 0 }
-    for i, field in ipairs { "opcodes", "numbers" } do
+    fields = { write(words, branch.any), write(words, branch.constant), 0, 0, 0, 0, 0 }
+    for i, field in ipairs { "opcodes", "numbers", "repeats" } do
       for _, key in ipairs(sorted_keys(branch[field])) do
         fields[2 + i] = fields[2 + i] + 1
-        local filter, bit = 5 + (key >> 21 & 3), key >> 16 & 31
-        if field == "opcodes" then fields[filter] = fields[filter] | 1 << bit end
+        if field == "opcodes" then add_to_filter(fields, 6, 2, key >> 16) end
         fields[#fields + 1] = key
         fields[#fields + 1] = write(words, branch[field][key])
       end

@@ -19,7 +19,6 @@
 ---@class spvopt.Scope
 ---@field names table<string, spvopt.Binding>
 ---@field terms spvopt.Term[] the pattern, in preorder
----@field opcodes integer[] by place in `terms`
 ---@field uses_known_bits? boolean
 
 local TERM_WORDS, MAX_TERMS, MAX_PATTERN_TERMS, MAX_PATTERN_OPCODES = 8, 256, 64, 16
@@ -215,9 +214,8 @@ local function pattern(program, scope, term, parent, place)
     return open(program, term.kind == "value" and VALUE or CONSTANT, 0, term, binding.position)
   end
 
-  local opcode = opcode_of(program, term)
-  scope.opcodes[position + 1] = opcode
-  local at = open(program, OPCODE, opcode, term, binding.position)
+  term.opcode = opcode_of(program, term)
+  local at = open(program, OPCODE, term.opcode, term, binding.position)
   for i, operand in ipairs(term) do
     pattern(program, scope, operand, term, i)
   end
@@ -230,10 +228,10 @@ end
 ---@param term spvopt.Term
 ---@return integer, spvopt.Scope
 function encode.pattern(program, term)
-  local scope = { names = {}, terms = {}, opcodes = {} }
+  local scope = { names = {}, terms = {} }
   local at, opcodes = pattern(program, scope, term), 0
-  for _ in pairs(scope.opcodes) do
-    opcodes = opcodes + 1
+  for _, part in ipairs(scope.terms) do
+    opcodes = opcodes + (part.opcode and 1 or 0)
   end
   if opcodes > MAX_PATTERN_OPCODES then refuse("its pattern has more than %d opcodes", MAX_PATTERN_OPCODES) end
   return at, scope
@@ -245,7 +243,7 @@ end
 ---@return integer, spvopt.Scope
 function encode.names(program, names)
   local list = { kind = "opcode" }
-  local scope = { names = {}, terms = { list }, opcodes = {} }
+  local scope = { names = {}, terms = { list } }
   local at = open(program, OPCODE, 0, list)
   for _, term in ipairs(names) do
     if not scope.names[term.name] then pattern(program, scope, term) end

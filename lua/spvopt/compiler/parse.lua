@@ -3,6 +3,7 @@
 ---@class spvopt.Term
 ---@field kind "opcode"|"value"|"constant"|"number"|"boolean"|"operator"|"call"
 ---@field text? string the opcode, operator or function
+---@field opcode? integer set once a pattern is encoded
 ---@field name? string what it binds or refers to
 ---@field value? number|boolean
 ---@field big? boolean an integer of 2^63 or more

@@ -2,7 +2,6 @@
 local variants = require "spvopt.rules.variants"
 
 local EQUALITY = "op yes no; IEqual true false; INotEqual false true"
-local ORDERS = "s least most; U 0 -1; S -(1<<width(x)-1) (1<<width(x)-1)-1"
 
 local INTEGER_TESTS = [[op mirror inverse itself
   ULessThan UGreaterThan UGreaterThanEqual false; ULessThanEqual UGreaterThanEqual UGreaterThan true
@@ -21,14 +20,7 @@ return {
   variants(INTEGER_TESTS, { name = "constant-on-the-right", "$op(#c, x) if not constant(x) => $mirror(x, c)" }),
   variants(INTEGER_TESTS .. "; IEqual - INotEqual -; INotEqual - IEqual -", {
     name = "invert-comparison",
-    "LogicalNot($op(x, y)) => $inverse(x, y)",
-  }),
-  variants(ORDERS, {
-    name = "compare-with-limit",
-    "$sLessThan(x, #c) if c == $least => false",
-    "$sGreaterThanEqual(x, #c) if c == $least => true",
-    "$sGreaterThan(x, #c) if c == $most => false",
-    "$sLessThanEqual(x, #c) if c == $most => true",
+    "LogicalNot(c@$op(x, y)) if single_use(c) => $inverse(x, y)",
   }),
   variants(EQUALITY, {
     name = "solve-equality",
@@ -73,8 +65,8 @@ return {
   variants(INTEGER_TESTS, { name = "compare-complements", "$op(Not(x), Not(y)) => $mirror(x, y)" }),
   variants(FLOAT_TESTS, {
     name = "invert-float-comparison",
-    "LogicalNot(FOrd$op(x, y)) => FUnord$inverse(x, y)",
-    "LogicalNot(FUnord$op(x, y)) => FOrd$inverse(x, y)",
+    "LogicalNot(c@FOrd$op(x, y)) if single_use(c) => FUnord$inverse(x, y)",
+    "LogicalNot(c@FUnord$op(x, y)) if single_use(c) => FOrd$inverse(x, y)",
   }),
   variants(FLOAT_TESTS, {
     name = "compare-negations",

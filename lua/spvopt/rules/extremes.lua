@@ -1,21 +1,17 @@
 -- Integer minima, maxima, clamps and absolute values, in both instruction sets.
 local variants = require "spvopt.rules.variants"
 
-local SETS = [[s min max clamp read least most
-  U GLSL.UMin GLSL.UMax GLSL.UClamp unsigned 0 -1
-  S GLSL.SMin GLSL.SMax GLSL.SClamp signed -(1<<width(x)-1) (1<<width(x)-1)-1
-  U OpenCL.u_min OpenCL.u_max OpenCL.u_clamp unsigned 0 -1
-  S OpenCL.s_min OpenCL.s_max OpenCL.s_clamp signed -(1<<width(x)-1) (1<<width(x)-1)-1]]
+local SETS = [[s min max clamp read
+  U GLSL.UMin GLSL.UMax GLSL.UClamp unsigned
+  S GLSL.SMin GLSL.SMax GLSL.SClamp signed
+  U OpenCL.u_min OpenCL.u_max OpenCL.u_clamp unsigned
+  S OpenCL.s_min OpenCL.s_max OpenCL.s_clamp signed]]
 
 return {
   variants(SETS, {
     name = "trivial-extreme",
     "$min(x, x) => x",
     "$max(x, x) => x",
-    "$min(x, #c) if c == $most => x",
-    "$max(x, #c) if c == $least => x",
-    "$min(x, #c) if c == $least => c",
-    "$max(x, #c) if c == $most => c",
     "$clamp(x, y, y) => y",
     "$clamp(#x, #a, b) if x <= a => a",
     "$clamp(#x, a, #b) if x >= b => b",

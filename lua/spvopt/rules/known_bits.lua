@@ -7,7 +7,7 @@ return {
   {
     name = "known-mask",
     "BitwiseAnd(x, #m) if possible_bits(x) & ~m == 0 => x",
-    "BitwiseAnd(x, #m) if (possible_bits(x) ~ certain_bits(x)) & m == 0 => certain_bits(x) & m",
+    "BitwiseAnd(x, #m) if possible_bits(x) & m == certain_bits(x) & m => certain_bits(x) & m",
     "BitwiseOr(x, #m) if ~certain_bits(x) & m == 0 => x",
     "BitwiseOr(x, #m) if possible_bits(x) & ~m == 0 => m",
     "BitwiseAnd(BitwiseOr(x, y), #m) if possible_bits(y) & m == 0 => BitwiseAnd(x, m)",
@@ -21,8 +21,9 @@ return {
       .. " => IMul(x, unsigned(k) >> n)",
     "ShiftRightLogical(ShiftLeftLogical(x, #a), #n) if n <= a and a < width(x) and umax(x) <= mask(width(x) - a)"
       .. " => ShiftLeftLogical(x, a - n)",
-    "ShiftRightLogical(x, #n) if n < width(x) and umax(x) >> n == 0 => 0",
-    "ShiftRightArithmetic(x, #n) if n < width(x) and umax(x) >> n == 0 => 0",
+    "ShiftRightLogical(r@BitwiseAnd(x, y), #n) if umax(r) >> n == 0 => 0",
+    "ShiftRightLogical(r@UConvert(x), #n) if umax(r) >> n == 0 => 0",
+    "ShiftRightLogical(r@BitFieldUExtract(x, o, k), #n) if umax(r) >> n == 0 => 0",
     "ShiftRightLogical(BitwiseOr(x, y), #n) if n < width(x) and umax(y) >> n == 0 => ShiftRightLogical(x, n)",
   },
   variants(ORDERS, {
