@@ -95,9 +95,11 @@ static Inst **new_members(Web *w, const Inst *value) {
   return members;
 }
 
-#define for_each_live(i, w)                                                                                            \
-  for (uint32_t i = 0; i < (w)->type->count; i++)                                                                      \
-    if ((w)->live >> i & 1)
+/* The first live member from `i` on, or the count. */
+static uint32_t next_live(const Web *w, uint32_t i) {
+  while (i < w->type->count && !(w->live >> i & 1)) i++;
+  return i;
+}
 
 static Inst *member_of(const Web *w, Inst *value, uint32_t i) {
   Inst **members = map_get(w->members, value);
@@ -108,13 +110,14 @@ static void split_source(Web *w, Inst *source) {
   Module *m = w->module;
   Builder b = inst_block(source) ? builder_after(m, source) : builder_at_start(m, entry_block(inst_function(source)));
   Inst **members = new_members(w, source);
-  for_each_live(i, w) members[i] = emit_extract(&b, source, i);
+  for (uint32_t i = next_live(w, 0); i < w->type->count; i = next_live(w, i + 1))
+    members[i] = emit_extract(&b, source, i);
 }
 
 static void split_step(Web *w, Inst *node) {
   Builder b = builder_before(w->module, node);
   Inst **members = new_members(w, node);
-  for_each_live(i, w) {
+  for (uint32_t i = next_live(w, 0); i < w->type->count; i = next_live(w, i + 1)) {
     Inst *old = members[i] = member_of(w, inst_arg(node, 1), i);
     if (node->op == OpSelect) {
       Inst *other = member_of(w, inst_arg(node, 2), i);
@@ -178,13 +181,15 @@ static void split(Web *w) {
   for (uint32_t i = 0; i < w->sources.count; i++) split_source(w, w->sources.items[i]);
   for (uint32_t n = 0; n < w->nodes.count; n++) {
     Inst *phi = w->nodes.items[n], **members = phi->op == OpPhi ? new_members(w, phi) : NULL;
-    if (members) for_each_live(i, w) members[i] = add_phi(m, inst_block(phi), inst_arg(w->type, i), phi_count(phi));
+    if (members)
+      for (uint32_t i = next_live(w, 0); i < w->type->count; i = next_live(w, i + 1))
+        members[i] = add_phi(m, inst_block(phi), inst_arg(w->type, i), phi_count(phi));
   }
   split_steps(w);
   for (uint32_t n = 0; n < w->nodes.count; n++) {
     Inst *phi = w->nodes.items[n];
     if (phi->op != OpPhi) continue;
-    for_each_live(i, w) {
+    for (uint32_t i = next_live(w, 0); i < w->type->count; i = next_live(w, i + 1)) {
       Inst *member = member_of(w, phi, i);
       for (uint32_t j = 0; j < phi_count(phi); j++)
         phi_add_input(m, member, member_of(w, phi_value(phi, j), i), phi_block(phi, j));

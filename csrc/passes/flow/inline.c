@@ -122,13 +122,13 @@ static bool is_worth_copying(Inliner *in, Body *body) {
   return body->verdict == WORTH_COPYING;
 }
 
-static bool give_one_exit(Inliner *in, Body *body, bool will_be_copied) {
+static bool give_one_exit(Inliner *in, Body *body) {
   Module *m = in->module;
   if (!body->unified) {
     uint64_t before = m->edits;
     body->unified = true;
     body->has_one_exit = unify_returns(m, body->fn);
-    if (will_be_copied && m->edits != before) tidy_returns(m, body->fn);
+    if (m->edits != before) tidy_returns(m, body->fn);
   }
   survey(in, body);
   return body->has_one_exit;
@@ -160,7 +160,7 @@ static bool accepts(Inliner *in, const Site *site, Body *callee, bool moves) {
   }
   if (!moves && in->policy == INLINE_FOR_SIZE && !is_worth_copying(in, callee)) return false;
   if (site->in_continue && !fits_in_continue(in, callee)) return false;
-  if (!give_one_exit(in, callee, !moves)) return false;
+  if (!give_one_exit(in, callee)) return false;
   bool fits = site->depth + callee->depth <= NESTING_LIMIT &&
               (moves || (callee->size <= in->room && is_worth_copying(in, callee)));
   in->limited |= !fits;

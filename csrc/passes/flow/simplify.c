@@ -19,6 +19,8 @@ static bool simplify_branch(Shaper *s, Block *block) {
   Opcode op = inst_op(block->body.last);
   if (op == OpBranchConditional && (s->work & WORK_EMPTY_FLOW) && simplify_conditional(s, block)) return true;
   if (!(s->work & WORK_IF_CONVERSION) || (op != OpBranchConditional && op != OpSwitch)) return false;
+  /* Both need a successor that is done, and most calls are for the block that the sweep has just come to. */
+  if (!is_visited(s, successor(block, 0)) && !is_visited(s, successor(block, op != OpSwitch))) return false;
   return convert_branch(s, block) || (op == OpBranchConditional && chain_conditions(s, block));
 }
 

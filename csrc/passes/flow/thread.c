@@ -294,8 +294,7 @@ bool thread_jumps(Shaper *s) {
   for (uint32_t i = 1; i < flow->reached; i++) {
     Block *join = flow->order.items[i];
     if (!is_reachable(join) || sole_predecessor(join) || is_loop_header(join) || !is_untouched(s, join)) continue;
-    Thread t;
-    t.shaper = s, t.join = join, t.header = NULL, t.count = 0;
+    Thread t = {s, join};
     if (!plan_thread(&t) || (t.staying == t.count && !t.rest)) continue;
     map_add(s->marks, &t.join->inst);
     map_add(s->marks, &t.decider->inst);
