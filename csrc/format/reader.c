@@ -82,13 +82,14 @@ static inline void link_id(Reader *r, Inst *inst, uint32_t at, uint32_t id) {
 }
 
 static const uint32_t *read_text(Reader *r, const uint32_t *at, const uint32_t *end, Operand *operand) {
-  size_t length = 0;
-  while (at + length / 4 < end && (at[length / 4] >> (length % 4 * 8) & 0xFF)) length++;
-  if (at + length / 4 == end) refuse(r, "a string has no end");
-  char *text = arena_alloc(&r->m->arena, length + 1);
-  for (size_t i = 0; i <= length; i++) text[i] = (char)(at[i / 4] >> (i % 4 * 8));
-  *operand = (Operand){.bits = length, .text = text, .form = LITERAL_TEXT};
-  return at + length / 4 + 1;
+  const uint32_t *last = at;
+  while (last < end && !((*last - 0x01010101U) & ~*last & 0x80808080U)) last++;
+  if (last == end) refuse(r, "a string has no end");
+  char *text = arena_alloc(&r->m->arena, (size_t)(last + 1 - at) * 4);
+  for (char *out = text; at <= last; at++, out += 4)
+    for (int i = 0; i < 4; i++) out[i] = (char)(*at >> (i * 8));
+  *operand = (Operand){.bits = strlen(text), .text = text, .form = LITERAL_TEXT};
+  return at;
 }
 
 /* The type that sizes a constant's value or a switch's cases. */
@@ -150,20 +151,36 @@ static bool takes_id_count(const OpInfo *info, uint32_t count) {
   return count == info->operand_count || last->quantifier == OPERAND_REPEATED;
 }
 
+/* How many ids lead an instruction whose other operands are all plain words, or UINT32_MAX if it needs the cursor. */
+static inline uint32_t leading_ids(const OpInfo *info, Opcode op, const uint32_t *at, uint32_t count) {
+  switch (op) {
+  case OpLoad: return count == 1 || (count == 3 && at[1] == MemoryAccessAligned) ? 1 : UINT32_MAX;
+  case OpStore: return count == 2 || (count == 4 && at[2] == MemoryAccessAligned) ? 2 : UINT32_MAX;
+  case OpCompositeExtract: return 1;
+  case OpCompositeInsert:
+  case OpVectorShuffle: return 2;
+  case OpBranchConditional: return 3;
+  case OpSelectionMerge: return count == 2 && !at[1] ? 1 : UINT32_MAX;
+  default: break;
+  }
+  /* Later versions of a non-semantic set add operands, and all are ids. */
+  bool only_ids = info->traits & TRAIT_ONLY_IDS && takes_id_count(info, count);
+  return only_ids || info->traits & TRAIT_NON_SEMANTIC ? count : UINT32_MAX;
+}
+
 static inline Inst *read_operands(Reader *r, Opcode op, Inst *type, const uint32_t *at, const uint32_t *end) {
   const OpInfo *info = op_info(op);
   uint32_t count = (uint32_t)(end - at);
-  /* Later versions of a non-semantic set add operands, and all are ids. */
-  bool only_ids = info->traits & TRAIT_NON_SEMANTIC || (info->traits & TRAIT_ONLY_IDS && takes_id_count(info, count)) ||
-                  (op == OpLoad && count == 1) || (op == OpStore && count == 2);
-  if (!only_ids) {
+  uint32_t ids = leading_ids(info, op, at, count);
+  if (ids > count) {
     decode_operands(r, op, type, at, end);
     return create_decoded(r, op, type);
   }
   if (count < info->operand_count && grammar_specs[info->operands + count].quantifier == OPERAND_ONCE)
     refuse(r, "%s has too few operands", op_name(op));
   Inst *inst = inst_alloc(r->m, op, type, count);
-  for (uint32_t i = 0; i < count; i++) link_id(r, inst, i, at[i]);
+  for (uint32_t i = 0; i < ids; i++) link_id(r, inst, i, at[i]);
+  for (uint32_t i = ids; i < count; i++) inst->operands[i] = WORD(at[i]);
   inst->count = (uint16_t)count;
   return inst;
 }

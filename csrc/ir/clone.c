@@ -13,8 +13,13 @@ static Inst *clone_bare(Module *m, const Inst *inst) {
 static void clone_operands(Module *m, Inst *copy, const Inst *inst, const NodeMap *map) {
   for (uint32_t i = 0; i < inst->count; i++) {
     Inst *def = inst_arg(inst, i);
-    if (def) link_operand(m, copy, &copy->operands[i], map ? map_or_self(map, def) : def);
-    else copy->operands[i] = inst->operands[i];
+    if (!def) {
+      copy->operands[i] = inst->operands[i];
+      continue;
+    }
+    link_operand(m, copy, &copy->operands[i], map ? map_or_self(map, def) : def);
+    /* A copy is as simple as its original only if it reads the same, or copies of the same. */
+    if (inst_arg(copy, i)->op != def->op || def->op == OpFunctionParameter) copy->flags &= ~INST_SETTLED;
   }
   copy->count = inst->count;
 }
@@ -32,7 +37,9 @@ void clone_blocks(Module *m, NodeMap *map, Block *const *blocks, uint32_t count,
     map_put(map, &blocks[i]->inst, after);
     for_each_inst(inst, blocks[i]) {
       Inst *copy = clone_bare(m, inst);
-      list_insert(&after->body, copy, &after->inst, NULL);
+ if (block_function(blocks[i]) != fn) copy->flags |= inst->flags & INST_SETTLED;
+ fn->has_tidy_copies |= copy->flags & INST_SETTLED;
+ list_insert(&after->body, copy, &after->inst, NULL);
       map_put(map, inst, copy);
     }
   }

@@ -50,7 +50,8 @@ void module_recycle(Module *m) {
     Inst **list = reusable_list(m, inst_op(inst), inst->capacity);
     inst->prev = *list;
     *list = inst;
-  }
+ m->reusable_count++;
+ }
   m->removed = NULL;
 }
 
@@ -60,13 +61,14 @@ static Inst *take_reusable(Module *m, Opcode op, uint32_t capacity) {
   for (uint32_t larger = capacity + 1; !*list && larger <= capacity + 2; larger++) list = reusable_list(m, op, larger);
   Inst *inst = *list;
   if (inst) *list = inst->prev;
+ m->reusable_count -= inst != NULL;
   return inst;
 }
 
 Inst *inst_alloc(Module *m, Opcode op, Inst *type, uint32_t capacity) {
   if (capacity > MAX_INST_WORDS) fail(&m->errors, "%s would pass the limit of %d words", op_name(op), MAX_INST_WORDS);
   size_t size = op == OpLabel ? sizeof(Block) : op == OpFunction || op == OpGraphARM ? sizeof(Function) : sizeof(Inst);
-  Inst *inst = take_reusable(m, op, capacity);
+  Inst *inst = m->reusable_count ? take_reusable(m, op, capacity) : NULL;
   if (inst) {
     if (inst->extras) *inst->extras = (Extras){0};
     *inst =

@@ -74,7 +74,8 @@ struct Module {
   InstVec to_intern;
   bool interning;
   Inst *removed, *reusable[RECYCLED_CAPACITIES], *reusable_blocks;
-  struct Scratch *scratches;
+  uint32_t reusable_count;
+ struct Scratch *scratches;
   struct NodeMap *maps;
 };
 

@@ -39,6 +39,11 @@ static InstList *list_for(Module *m, const Inst *inst, Inst *parent) {
 void record_edit(Module *m, Inst *inst) {
   m->edits++;
   inst->flags &= ~INST_SETTLED;
+  const Block *block = inst_block(inst);
+  if (block && block->inst.parent && !inst_is(inst, TRAIT_NOTE | TRAIT_TERMINATOR | TRAIT_MERGE)) {
+    block_function(block)->last_edit = m->edits;
+    return;
+  }
   bool is_note = inst_is(inst, TRAIT_NOTE);
   Inst *owner = is_note ? inst->parent : inst;
   Function *fn = is_function(owner) ? as_function(owner) : inst_function(owner);

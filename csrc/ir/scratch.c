@@ -1,6 +1,7 @@
 #include "ir/scratch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Scratch {
   Arena arena;
@@ -61,11 +62,10 @@ void map_clear(NodeMap *map) {
 }
 
 void map_grow(NodeMap *map) {
-  uint32_t size = map->module->node_count + map->module->node_count / 2 + 16;
-  MapValue *values = calloc(size, sizeof *values);
+  uint32_t size = map->module->node_count + map->module->node_count / 4 + 16;
+  MapValue *values = realloc(map->values, size * sizeof *values);
   if (!values) fail_out_of_memory(&map->module->errors);
-  for (uint32_t i = 0; i < map->touched.count; i++) values[map->touched.items[i]] = map->values[map->touched.items[i]];
-  free(map->values);
+  memset(values + map->size, 0, (size - map->size) * sizeof *values);
   map->values = values;
   map->size = size;
 }

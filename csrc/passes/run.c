@@ -42,13 +42,18 @@ bool run_pass(Module *m, const Pass *pass, PassCall *call) {
   if (pass->work && !call->work) return false;
   /* The shared algorithms edit each function that they give new work to; scripts and other passes need not. */
   if (m->quiet_key != hash_mix(options_key(m, call), m->edits))
-    for_each_function(fn, m) fn->quiet_work = fn->settled_work = 0;
+    for_each_function(fn, m) {
+      fn->quiet_work = 0;
+      if (fn->settled_work) fn->settled_work = SETTLED_NOTHING;
+    }
   m->pass_epoch++;
   if (pass->on_module) pass->on_module(m, call);
   else run_on_functions(m, pass, call);
   m->pass_epoch++;
   module_recycle(m);
-  m->quiet_key = pass->work ? hash_mix(options_key(m, call), m->edits) : 0;
+  /* An algorithm that tidies functions by itself does so without the user's rules. */
+  bool keeps_quiet = pass->on_function || (pass->work && !(pass->work & WORK_INLINE && call->rule_count));
+  m->quiet_key = keeps_quiet ? hash_mix(options_key(m, call), m->edits) : 0;
   return m->edits != before;
 }
 

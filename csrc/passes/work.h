@@ -9,6 +9,9 @@ typedef uint64_t Work;
 
 #define WORK_BIT(n) ((Work)1 << (n))
 
+/* For Function.settled_work: no job at all. */
+#define SETTLED_NOTHING WORK_BIT(63)
+
 /* Values. */
 #define WORK_FOLD WORK_BIT(0) /* Constants, copies, trivial phis, and chains of composite operations. */
 #define WORK_BUILTIN_RULES WORK_BIT(1)

@@ -68,7 +68,7 @@ static void keep_construct(Marker *k, Block *header) {
       for_each_edge_into(edge, inst_target(merge, i)) need(k, branch_governor(edge_source(edge)));
 }
 
-static void keep_inputs(Marker *k, const Inst *inst) {
+static inline void keep_inputs(Marker *k, const Inst *inst) {
   for_each_arg(arg, inst) {
     if (arg->op != OpLabel) revive(k, arg);
     else if (inst->op == OpPhi) need(k, branch_governor(as_block(arg)));

@@ -45,17 +45,21 @@ static bool phis_equal(const Inst *a, const Inst *b) {
 }
 
 static bool chains_equal(const Inst *a, const Inst *b) {
-  for (uint32_t i = 0; i < a->count; i++)
-    if (index_key(inst_arg(a, i)) != index_key(inst_arg(b, i))) return false;
+  for (uint32_t i = a->count; i-- > 0;) {
+    const Inst *x = inst_arg(a, i);
+    const Inst *y = inst_arg(b, i);
+    if (x != y && (x->op != OpConstant || y->op != OpConstant || x->operands->bits != y->operands->bits || index_key(x) != index_key(y))) return false;
+  }
   return true;
 }
 
 bool values_equal(const Inst *a, const Inst *b) {
   if (a->op != b->op || a->type != b->type || a->count != b->count) return false;
   if (op_info(inst_op(a))->effects & EFFECT_BOUND && a->parent != b->parent) return false;
-  if (operands_equal(a->operands, b->operands, a->count)) return true;
+  if (inst_is(a, TRAIT_ACCESS_CHAIN)) return chains_equal(a, b);
+ if (operands_equal(a->operands, b->operands, a->count)) return true;
   if (inst_is(a, TRAIT_COMMUTATIVE)) return inst_arg(a, 0) == inst_arg(b, 1) && inst_arg(a, 1) == inst_arg(b, 0);
-  return a->op == OpPhi ? phis_equal(a, b) : inst_is(a, TRAIT_ACCESS_CHAIN) && chains_equal(a, b);
+  return a->op == OpPhi && phis_equal(a, b);
 }
 
 enum { FEW_USES = 12 };
@@ -65,8 +69,8 @@ static bool can_stand_for(const Numbers *numbers, const Inst *survivor, const In
   return numbers->across_blocks && dominates(inst_block(survivor), inst_block(other));
 }
 
-static bool is_twin(const Inst *a, const Inst *b) {
-  return a->op == b->op && a != b && values_equal(a, b) && can_merge_decorations(a, b);
+static inline bool is_twin(const Inst *a, const Inst *b) {
+  return a->op == b->op && a != b && a->type == b->type && values_equal(a, b) && can_merge_decorations(a, b);
 }
 
 /* An entry gives way to an equal instruction that it does not dominate: in preorder it will never dominate again. */
@@ -100,6 +104,10 @@ static bool search_users(const Numbers *numbers, const Inst *operand, Inst *inst
   return true;
 }
 
+static bool is_popular(const Numbers *numbers, const Inst *operand) {
+  return numbers->entered && map_number(numbers->entered, operand);
+}
+
 static void enter_users(Numbers *numbers, const Inst *operand, const Inst *at) {
   if (!numbers->entered) numbers->entered = map_new(numbers->scratch);
   if (!map_add(numbers->entered, operand)) return;
@@ -115,7 +123,7 @@ Inst *find_equal(Numbers *numbers, Inst *inst) {
   for (uint32_t i = 0; inst->op != OpPhi && i < inst->count; i++) {
     const Inst *arg = inst_arg(inst, i);
     if (!arg || !arg->parent) continue;
-    if (has_one_use(arg) || search_users(numbers, arg, inst, &found))
+    if (has_one_use(arg) || (!is_popular(numbers, arg) && search_users(numbers, arg, inst, &found)))
       return found && is_numberable(numbers->m, inst) ? found : NULL;
   }
   if (!is_numberable(numbers->m, inst)) return NULL;

@@ -169,7 +169,7 @@ static Inst *visit(Simplifier *s, Inst *inst) {
 /* Whether `inst` is as it was when it was last visited, and so are its operands. */
 static bool is_settled(Simplifier *s, Inst *inst) {
   if (!(inst->flags & INST_SETTLED)) {
-    for (const Operand *use = inst->uses; use; use = use->next) use->user->flags |= INST_STIRRED;
+    for (const Operand *use = inst->uses; use ; use = use->next) use->user->flags |= INST_STIRRED;
     return false;
   }
   if (inst->flags & INST_STIRRED || (inst->type && !inst->uses) || inst->op == OpPhi) return false;
@@ -210,8 +210,11 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
   Simplifier s = {m, call->work, scratch_open(m),
                   rules_begin(m, fn, call->rules, call->rule_count, call->work & WORK_BUILTIN_RULES)};
   s.numbers = (Numbers){m, s.scratch, call->work & WORK_NUMBER_GLOBALLY};
-  s.incremental = fn->settled_work == call->work && call->work & WORK_BUILTIN_RULES;
-  fn->settled_work = call->work;
+  /* Code that is settled in a function not seen before came from a callee. */
+  bool is_known = fn->settled_work == call->work || (!fn->settled_work && !call->rule_count && fn->has_tidy_copies);
+  s.incremental = is_known && (call->work & WORK_SIMPLIFY) == WORK_SIMPLIFY;
+  
+ fn->settled_work = call->work | (call->work ? 0 : SETTLED_NOTHING);
   bool folds_branches = call->work & WORK_DEAD_BRANCHES;
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
     Block *block = flow->preorder.items[i];
@@ -233,13 +236,12 @@ void simplify_instructions(Module *m, Function *fn, PassCall *call) {
 }
 
 void tidy_function(Module *m, Function *fn) {
-  PassCall call = nested_call(m, WORK_SPLIT_LOCALS | WORK_PROMOTE | WORK_PROMOTE_PARTS | WORK_SIMPLIFY);
+  PassCall call = nested_call(m, WORK_SPLIT_LOCALS | WORK_PROMOTE | WORK_PROMOTE_PARTS);
 
   promote_locals(m, fn, &call);
   uint64_t before = m->edits;
   simplify_pointers(m, fn, &call);
   if (m->edits != before) promote_locals(m, fn, &call);
-  simplify_function(m, fn, &call);
-  fn->settled_work = 0; /* The user's rules have not seen it. */
-  remove_dead_code(m, fn, &call);
+  call = nested_call(m, WORK_SIMPLIFY);
+ simplify_function(m, fn, &call); remove_dead_code(m, fn, &call);
 }
