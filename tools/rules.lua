@@ -9,11 +9,11 @@ for name in header:read("a"):match("enum Opcode {(.-)}"):gmatch "([%w_]+)," do
   opcodes[name], count = count, count + 1
 end
 
---- Operand counts are left to the rule checker.
+--- Operand counts are left to a spec.
 ---@type spvopt.Grammar
-local function grammar(name) return opcodes[name:gsub("%.", "_")], 0, nil, true end
+local grammar = { opcode = function(name) return opcodes[name:gsub("%.", "_")], 0, nil, true end }
 
-local compiled = compile.rules(require "spvopt.rules.all", grammar, nil, true)
+local compiled = compile.rules(require "spvopt.rules.all", grammar, true)
 assert(not next(compiled.callbacks), "a built-in rule cannot call Lua")
 
 ---@param declaration string

@@ -214,6 +214,22 @@ static int core_rule_opcode(lua_State *L) {
   return 4;
 }
 
+/* rule_enumerant(opcode, name): the value of an enumerant that one of the opcode's operands can be, or nothing. */
+static int core_rule_enumerant(lua_State *L) {
+  lua_Integer op = luaL_checkinteger(L, 1);
+  size_t length;
+  const char *name = luaL_checklstring(L, 2, &length);
+  for (uint32_t i = 0; op >= 0 && op < OPCODE_COUNT && i < op_info((Opcode)op)->operand_count; i++) {
+    OperandKind kind = (OperandKind)grammar_specs[op_info((Opcode)op)->operands + i].kind;
+    if (kind == KindIdScope) kind = KindScope;
+    const Enumerant *enumerant = enumerant_from_name(kind, name, length);
+    if (!enumerant) continue;
+    lua_pushinteger(L, enumerant->value);
+    return 1;
+  }
+  return 0;
+}
+
 static int core_rule_opcode_names(lua_State *L) {
   lua_newtable(L);
   for (int op = 0, count = 0; op < OPCODE_COUNT; op++) {
@@ -330,6 +346,7 @@ static const luaL_Reg internals[] = {
     {"count_rules", core_count_rules},
     {"load_rules", core_load_rules},
     {"rule_counts", core_rule_counts},
+    {"rule_enumerant", core_rule_enumerant},
     {"rule_opcode", core_rule_opcode},
     {"rule_opcode_names", core_rule_opcode_names},
     {"skip_rule", core_skip_rule},

@@ -2,6 +2,9 @@
 local compile = require "spvopt.compiler.compile"
 local core = require "spvopt.core"
 
+---@type spvopt.Grammar
+local GRAMMAR = { opcode = core.rule_opcode, enumerant = core.rule_enumerant, names = core.rule_opcode_names }
+
 local M = {}
 
 ---@param ok boolean
@@ -26,7 +29,7 @@ function M.new(entries)
     alone = alone or type(key) == "string"
   end
   local list = alone and { entries } or entries
-  return load_compiled(pcall(compile.rules, list, core.rule_opcode, core.rule_opcode_names))
+  return load_compiled(pcall(compile.rules, list, GRAMMAR))
 end
 
 ---@type table<string, userdata>
@@ -43,7 +46,7 @@ function M.expression(text, names)
   end
   local reusable = next(literals) == nil
   if reusable and expressions[text] then return expressions[text] end
-  local ok, compiled = pcall(compile.expression, text, literals, core.rule_opcode, core.rule_opcode_names)
+  local ok, compiled = pcall(compile.expression, text, literals, GRAMMAR)
   local set = load_compiled(ok, ok and compiled or ("'%s': %s"):format(text, compiled))
   if reusable then expressions[text] = set end
   return set

@@ -25,20 +25,22 @@ describe("the built-in rules", function()
     assert.valid_with(m, { has = "OpSelect %int %again %x %y", count = { OpSelect = 1 } })
   end)
 
-  it("never emit more than they free", function()
-    local m = support.func [[
-      %a = OpIMul %int %x %y
-      %n = OpNot %int %a
-      %b = OpBitwiseAnd %int %n %y
-      %c = OpBitwiseOr %int %b %a
-      %d = OpNot %int %b
-      %e = OpISub %int %c %d
-      %r = OpISub %int %e %n
-      OpReturnValue %r]]
-    local before = m:clone()
-    m:simplify_instructions()
-    assert.is_true(m:size().instructions <= before:size().instructions)
-    assert(spv.compare(before, m))
+  it("settle on random programs, which get no longer and keep their results", function()
+    local program, shorter = require "spec.rules.programs", 0
+    local function length(m) return select(2, support.text(m):match("OpLabel.*"):gsub("\n", "")) end
+    for seed = 1, 400 do
+      local m <close> = program(seed)
+      m:run "--eliminate-dead-code"
+      local before <close> = m:clone()
+      m:run "--simplify-instructions --eliminate-dead-code"
+      local same, difference = spv.compare(before, m)
+      assert(same ~= false, ("seed %d: %s"):format(seed, difference))
+      assert(length(m) <= length(before), seed)
+      if length(m) < length(before) then shorter = shorter + 1 end
+      m:run(FAST)
+      assert(m:verify())
+    end
+    assert.is_true(shorter > 150)
   end)
 
   it("can be left out by name", function()

@@ -51,6 +51,19 @@ describe("a pattern", function()
     assert.valid_with(m, { has = "OpCompositeExtract %float %v 1" })
   end)
 
+  it("names enumerants", function()
+    local m = support.glsl(
+      [[#version 450
+      layout(binding = 0) uniform sampler2D t;
+      layout(location = 0) out vec4 o;
+      void main() { o = texture(t, vec2(0), 1.0) + textureLod(t, vec2(1), 2.0); }]],
+      "frag"
+    )
+    m:run(spv.rules { "ImageSampleImplicitLod(s, c, Bias, b) => ImageSampleExplicitLod(s, c, Lod, b)" })
+    assert.is_false(m:run(spv.rules { "ImageSampleExplicitLod(s, c, Bias, b) => 0" }))
+    assert.valid_with(m, { count = { Lod = 2 }, lacks = "Bias" })
+  end)
+
   it("limits lane types and shapes", function()
     for limit, fitting in pairs { f32 = "float v2float", f64 = "double", vector = "v2float", ["f32:scalar"] = "float" } do
       for name in ("float v2float double"):gmatch "%S+" do

@@ -22,10 +22,9 @@ local ALL_FREEDOMS = 0x3000F
 local FIELDS = { name = "string", where = "function", rewrite = "function", inexact = "boolean string" }
 
 ---@param grammar spvopt.Grammar
----@param opcode_names? fun(): string[]
 ---@return spvopt.Program
-local function new_program(grammar, opcode_names)
-  local program = { grammar = grammar, opcode_names = opcode_names, strings = {}, offsets = {}, text_size = 0 }
+local function new_program(grammar)
+  local program = { grammar = grammar, strings = {}, offsets = {}, text_size = 0 }
   program.words = { 0, 0, 0, 0, 0 }
   encode.string(program, "")
   return program
@@ -83,6 +82,8 @@ local function compile_rule(program, roots, index, text, entry)
   if pattern.kind ~= "opcode" then error("a pattern must begin with an opcode", 0) end
   if result and entry.rewrite then error("it has both a result and a rewrite function", 0) end
   if not result and not entry.rewrite then error("it needs '=> RESULT' or a rewrite function", 0) end
+  encode.resolve_enumerants(program, pattern)
+  if result then encode.resolve_enumerants(program, result) end
   local pattern_at, scope = encode.pattern(program, pattern)
   local guard_at = guard and encode.guard(program, scope, guard) or 0
   local result_at = result and encode.result(program, scope, result) or 0
@@ -100,11 +101,10 @@ local compile = {}
 --- Raises a message that names the rule, without a position.
 ---@param entries (string|spvopt.RuleTable)[]
 ---@param grammar spvopt.Grammar
----@param opcode_names? fun(): string[] for suggestions
 ---@param builtin? boolean whether the exact rules get a tree of their own
 ---@return spvopt.Compiled
-function compile.rules(entries, grammar, opcode_names, builtin)
-  local program, records, callbacks, count = new_program(grammar, opcode_names), {}, {}, 0
+function compile.rules(entries, grammar, builtin)
+  local program, records, callbacks, count = new_program(grammar), {}, {}, 0
   local roots = { all = {}, exact = builtin and {} or nil }
   for i = 1, #entries do
     local entry = entries[i] --[[@as any]]
@@ -142,12 +142,12 @@ end
 ---@param text string
 ---@param literals table<string, number|boolean>
 ---@param grammar spvopt.Grammar
----@param opcode_names? fun(): string[]
 ---@return spvopt.Compiled
-function compile.expression(text, literals, grammar, opcode_names)
+function compile.expression(text, literals, grammar)
   local result, names = parse.result(text), {}
+  local program = new_program(grammar)
+  encode.resolve_enumerants(program, result)
   bind_free_names(result, names, literals)
-  local program = new_program(grammar, opcode_names)
   local pattern_at, scope = encode.names(program, names)
   local result_at, text_at = encode.result(program, scope, result), encode.string(program, text)
   return finish(program, { text_at, text_at, 0, 0, pattern_at, 0, result_at }, 1, { all = {} }, {})

@@ -1,10 +1,12 @@
 -- Resolves the names in trees of terms, and appends them to a program as csrc/rules/program.h describes it.
 
----@alias spvopt.Grammar fun(name: string): integer?, integer?, integer?, boolean? opcode, least and most operands, result
+---@class spvopt.Grammar
+---@field opcode fun(name: string): integer?, integer?, integer?, boolean? its number, least and most operands, and value
+---@field enumerant? fun(opcode: integer, name: string): integer?
+---@field names? fun(): string[] every opcode, for suggestions
 
 ---@class spvopt.Program
 ---@field grammar spvopt.Grammar
----@field opcode_names? fun(): string[]
 ---@field words integer[]
 ---@field strings string[]
 ---@field offsets table<string, integer>
@@ -109,12 +111,12 @@ end
 ---@return integer
 local function opcode_of(program, term)
   local text = term.text --[[@as string]]
-  local opcode, least, most, has_result = program.grammar(text)
+  local opcode, least, most, has_result = program.grammar.opcode(text)
   if not opcode then
-    opcode, least, most, has_result = program.grammar("Op" .. text)
+    opcode, least, most, has_result = program.grammar.opcode("Op" .. text)
   end
   if not opcode then
-    local names = program.opcode_names and program.opcode_names() or {}
+    local names = program.grammar.names and program.grammar.names() or {}
     for i, name in ipairs(text:find "^Op%u" and {} or names) do
       names[i] = name:gsub("^Op(%u)", "%1")
     end
@@ -130,6 +132,25 @@ local function opcode_of(program, term)
 end
 
 local encode = {}
+
+--- Puts numbers in place of the enumerants among an opcode's operands, as in `Lod` or `Bias | MinLod`.
+---@param program spvopt.Program
+---@param term spvopt.Term
+---@param user? spvopt.Term the opcode whose operand it is
+function encode.resolve_enumerants(program, term, user)
+  local find = program.grammar.enumerant
+  local value = user
+    and find
+    and term.kind == "value"
+    and term.name:find "^%u"
+    and find(opcode_of(program, user), term.name)
+  if value then
+    term.kind, term.value, term.name = "number", value, nil
+  end
+  for _, operand in ipairs(term) do
+    encode.resolve_enumerants(program, operand, term.kind == "opcode" and term or user)
+  end
+end
 
 --- The offset of `text` among the program's strings.
 ---@param program spvopt.Program
