@@ -31,7 +31,8 @@ bool operands_equal(const Operand *a, const Operand *b, uint32_t count) {
 }
 
 uint64_t operands_hash(uint64_t seed, const Operand *operands, uint32_t count) {
-  for (const Operand *at = operands; at < operands + count; at++) {
+  for (uint32_t i = 0; i < count; i++) {
+    const Operand *at = &operands[i];
     if (at->def) seed = hash_mix(seed, at->def->index);
     else seed = hash_mix(seed, at->form == LITERAL_TEXT ? hash_bytes(at->text, strlen(at->text)) : at->bits);
   }

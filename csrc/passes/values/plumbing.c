@@ -35,8 +35,10 @@ static Inst *fold_logical_copy(Module *m, Inst *copy) {
 static Inst *fold_dynamic_lane(Module *m, Inst *inst) {
   Inst *vector = inst_arg(inst, 0);
   int64_t lane;
-  if (!constant_index(inst_arg(inst, inst->count - 1U), &lane) || (uint64_t)lane >= type_member_count(vector->type)) return NULL;
-  if (inst->op == OpVectorExtractDynamic) return emit_instead(m, inst, OpCompositeExtract, OPERANDS(ID(vector), WORD(lane)));
+  if (!constant_index(inst_arg(inst, inst->count - 1U), &lane) || (uint64_t)lane >= type_member_count(vector->type))
+    return NULL;
+  if (inst->op == OpVectorExtractDynamic)
+    return emit_instead(m, inst, OpCompositeExtract, OPERANDS(ID(vector), WORD(lane)));
   return emit_instead(m, inst, OpCompositeInsert, OPERANDS(inst->operands[1], ID(vector), WORD(lane)));
 }
 
@@ -47,11 +49,13 @@ static void settle_image_offset(Module *m, Inst *inst) {
   if (at + 1 >= inst->count || operand_kind(inst, at) != KindImageOperands) return;
   uint32_t mask = inst_word(inst, at);
   if (!(mask & ImageOperandsOffset) || mask & ImageOperandsConstOffset) return;
-  uint32_t offset = at + 1 + !!(mask & ImageOperandsBias) + !!(mask & ImageOperandsLod) + 2 * !!(mask & ImageOperandsGrad);
+  uint32_t offset =
+      at + 1 + !!(mask & ImageOperandsBias) + !!(mask & ImageOperandsLod) + 2 * !!(mask & ImageOperandsGrad);
   uint64_t bits;
   if (!is_constant(inst_arg(inst, offset))) return;
   bool is_zero = constant_splat_bits(inst_arg(inst, offset), &bits) && !bits;
-  inst_set_operand(m, inst, at, WORD((mask & ~(uint32_t)ImageOperandsOffset) | (is_zero ? 0 : ImageOperandsConstOffset)));
+  inst_set_operand(m, inst, at,
+                   WORD((mask & ~(uint32_t)ImageOperandsOffset) | (is_zero ? 0 : ImageOperandsConstOffset)));
   if (is_zero) inst_remove_operands(m, inst, offset, 1);
 }
 
@@ -64,7 +68,8 @@ Inst *fold_plumbing(Module *m, Inst *inst) {
   case OpVectorExtractDynamic:
   case OpVectorInsertDynamic: return fold_dynamic_lane(m, inst);
   case OpCopyObject:
-  case OpBitcast: return inst_arg(inst, 0)->type == inst->type && inst_arg(inst, 0)->op != OpSampledImage ? inst_arg(inst, 0) : NULL;
+  case OpBitcast:
+    return inst_arg(inst, 0)->type == inst->type && inst_arg(inst, 0)->op != OpSampledImage ? inst_arg(inst, 0) : NULL;
   case OpCopyLogical: return fold_logical_copy(m, inst);
   case OpSelect: return fold_select(inst);
   case OpUndef: return make_undef(m, inst->type);
@@ -78,8 +83,12 @@ Inst *fold_plumbing(Module *m, Inst *inst) {
   }
 }
 
-static bool has_element(const Inst *chain) { return chain->op == OpPtrAccessChain || chain->op == OpInBoundsPtrAccessChain; }
-static bool is_in_bounds_chain(const Inst *chain) { return chain->op == OpInBoundsAccessChain || chain->op == OpInBoundsPtrAccessChain; }
+static bool has_element(const Inst *chain) {
+  return chain->op == OpPtrAccessChain || chain->op == OpInBoundsPtrAccessChain;
+}
+static bool is_in_bounds_chain(const Inst *chain) {
+  return chain->op == OpInBoundsAccessChain || chain->op == OpInBoundsPtrAccessChain;
+}
 
 static bool is_zero(const Inst *index) {
   int64_t value;
@@ -97,7 +106,8 @@ static bool ends_in_array(const Inst *chain) {
     type = type_member(type, (uint64_t)index);
   }
   if (!type || (type->op != OpTypeArray && type->op != OpTypeRuntimeArray)) return false;
-  return decoration_word(type, WHOLE, DecorationArrayStride, 0) == decoration_word(chain->type, WHOLE, DecorationArrayStride, 0);
+  return decoration_word(type, WHOLE, DecorationArrayStride, 0) ==
+         decoration_word(chain->type, WHOLE, DecorationArrayStride, 0);
 }
 
 /* NULL if the sum could wrap where the addresses do not, or would cost an instruction that the preset cannot spare. */
@@ -124,7 +134,9 @@ Inst *combine_chains(Module *m, Inst *chain) {
   uint32_t first = has_element(chain) ? 2 : 1;
   bool steps = first == 2 && !is_zero(inst_arg(chain, 1));
   if (chain->count == first && !steps && base->type == chain->type) return base;
-  if (!inst_is(base, TRAIT_ACCESS_CHAIN) || base->flags & INST_OPAQUE || base->count + chain->count > LONGEST_COMBINED_CHAIN) return NULL;
+  if (!inst_is(base, TRAIT_ACCESS_CHAIN) || base->flags & INST_OPAQUE ||
+      base->count + chain->count > LONGEST_COMBINED_CHAIN)
+    return NULL;
   if (type_storage(inst_arg(base, 0)->type) != type_storage(chain->type)) return NULL;
   Operand operands[LONGEST_COMBINED_CHAIN];
   uint32_t count = 0;
@@ -132,13 +144,15 @@ Inst *combine_chains(Module *m, Inst *chain) {
   if (steps) {
     /* In a kernel, stepping past the array is fine for an Element and not for an index. */
     if (!ends_in_array(base) || (!m->structured && !(has_element(base) && base->count == 2))) return NULL;
-    Inst *sum = add_indices(m, chain, operands[count - 1].def, inst_arg(chain, 1));
+    Inst *sum = add_indices(m, chain, inst_arg(base, count - 1), inst_arg(chain, 1));
     if (!sum) return NULL;
     operands[count - 1] = ID(sum);
   }
   for (uint32_t i = first; i < chain->count; i++) operands[count++] = chain->operands[i];
   bool in_bounds = is_in_bounds_chain(base) && is_in_bounds_chain(chain);
-  Opcode op = has_element(base) ? (in_bounds ? OpInBoundsPtrAccessChain : OpPtrAccessChain) : in_bounds ? OpInBoundsAccessChain : OpAccessChain;
+  Opcode op = has_element(base) ? (in_bounds ? OpInBoundsPtrAccessChain : OpPtrAccessChain)
+              : in_bounds       ? OpInBoundsAccessChain
+                                : OpAccessChain;
   Inst *combined = emit_instead(m, chain, op, operands, count);
   copy_decorations(m, combined, chain);
   if (base->flags & INST_NON_UNIFORM) decorate(m, combined, WHOLE, DecorationNonUniform, NULL, 0);
