@@ -152,6 +152,7 @@ bool is_unread_store(NodeMap *unread, const Inst *inst) {
 }
 
 bool collect_accesses(Module *m, const Loop *loop, NodeMap *unread, Arena *arena, AccessVec *out) {
+  vec_reserve(arena, out, 1); /* Callers form pointers into it even if it stays empty. */
   for (uint32_t i = 0; i < loop->block_count; i++)
     for_each_inst(inst, loop->blocks[i]) {
       if (inst->op == OpPhi || inst_is(inst, TRAIT_MERGE | TRAIT_TERMINATOR)) continue;

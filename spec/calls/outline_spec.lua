@@ -36,7 +36,8 @@ describe("outline", function()
   )
 
   it("returns several values", function()
-    local m = repeated(MIX .. "int y = x;" .. MIX .. "if (n == @) return; b[@] = y - x;", 4)
+    local m =
+      repeated("int y = x * x;" .. MIX .. "y ^= x; x = x * y + 3; y -= x >> 5; if (n == @) return; b[@] = y;", 4)
     shrinks(m, { has = "OpCompositeConstruct" })
   end)
 
@@ -57,6 +58,14 @@ describe("outline", function()
     "leaves a return where it is",
     function() shrinks(repeated(MIX .. "if (x == 3) return;", 4), { count = { OpReturn = 6 } }) end
   )
+
+  it("keeps the index of a pointer that nothing uses", function()
+    local m = repeated(MIX .. "b[x & 7] = 1;" .. MIX, 4)
+    for store in m:instructions "OpStore" do
+      if store[2].value == 1 then store:remove() end
+    end
+    shrinks(m)
+  end)
 
   it("keeps a texel offset constant", function()
     local text = ""

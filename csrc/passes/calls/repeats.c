@@ -187,6 +187,6 @@ void find_repeats(const Sequence *sequence, RepeatVec *out) {
   for (uint32_t at = 0; at < sequence->tokens.count && search.budget > 0; at++)
     if (sequence->tokens.items[at].span) members[count++] = (Member){statement_key(&search, at, 0), at};
   search.budget = (int64_t)BUDGET_PER_TOKEN * sequence->tokens.count;
-  part_ways(&search, members, count, 0);
+  if (count) part_ways(&search, members, count, 0);
   while (search.parties.count && search.budget > 0) lengthen(&search, vec_pop(&search.parties));
 }

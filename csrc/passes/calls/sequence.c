@@ -86,7 +86,8 @@ bool tokens_match(const Sequence *sequence, const Inst *a, const Inst *b) {
 
 static bool start_floating(Sequence *sequence, const Inst *inst) {
   Module *m = sequence->module;
-  if (!inst->type || inst->type->op == OpTypeVoid || inst->op == OpPhi || inst_is(inst, TRAIT_VARIABLE)) return false;
+  /* What nothing uses stays a token, or no token would account for its operands. */
+  if (!inst->uses || inst->type->op == OpTypeVoid || inst->op == OpPhi || inst_is(inst, TRAIT_VARIABLE)) return false;
   if (can_cross_call(m, inst->type) || inst_effects(m, inst) & ~(uint32_t)(EFFECT_UNSAFE | EFFECT_BOUND)) return false;
   uintptr_t size = 1;
   for_each_arg(arg, inst) size += map_number(sequence->floating, arg);
@@ -272,6 +273,8 @@ static void read_function(Sequence *sequence, Function *fn) {
 
 void read_sequence(Sequence *sequence, Module *m, Arena *scratch) {
   *sequence = (Sequence){m, scratch, .places = map_new(scratch), .floating = map_new(scratch)};
+  /* Pointers into the leaves are formed even if there are none. */
+  vec_reserve(scratch, &sequence->leaves, 1);
   for_each_function(fn, m)
     if (fn->inst.op == OpFunction && entry_block(fn) && !(fn->inst.flags & INST_OPAQUE)) read_function(sequence, fn);
   add_token(sequence, NULL);

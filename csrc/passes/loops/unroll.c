@@ -210,7 +210,7 @@ static bool always_passes(Rehearsal *rehearsal, Region *region, const Count *cou
 
 static bool try_partial_unrolling(Region *region, void *context) {
   Unroller *unroller = context;
-  uint32_t factor = unroller->factor;
+  uint32_t factor = MAX(unroller->factor, 1);
   Count count;
   if (!(loop_control(region->loop) & LoopControlUnroll) || !survey_loop(region) ||
       !count_marked(&unroller->rehearsal, region, &count))
