@@ -96,7 +96,8 @@ void forward_block(Shaper *s, Block *block) {
     if (!alone && has_phis(target) && !phi_input(target->body.first, source))
       for_each_phi(phi, target) phi_add_input(m, phi, input_through(phi, block, source), source);
     use_set(m, edge, &target->inst);
-    revisit(s, source);
+    /* The others get their turn when the sweep comes to the target. */
+    if (is_visited(s, target) || terminator_prefix(source) || has_equal_targets(source)) revisit(s, source);
   }
   remove_terminator(m, block);
   inst_remove(m, &block->inst);

@@ -23,7 +23,7 @@ static bool release_if_leaving(Shaper *s, Block *block) {
 bool simplify_conditional(Shaper *s, Block *block) {
   Module *m = s->module;
   Inst *branch = block->body.last, *condition = inst_arg(branch, 0);
-  if (successor(block, 0) == successor(block, 1)) {
+  if (has_equal_targets(block)) {
     keep_successor(s, block, successor(block, 0));
     revisit(s, successor(block, 0));
     return true;

@@ -64,6 +64,9 @@ static inline Inst *selection_merge(const Block *block) {
 static inline bool is_bare_conditional(const Block *block) {
   return block->body.last->op == OpBranchConditional && !terminator_prefix(block);
 }
+static inline bool has_equal_targets(const Block *block) {
+  return block->body.last->op == OpBranchConditional && successor(block, 0) == successor(block, 1);
+}
 /* The target of a block that ends in a plain OpBranch, or NULL. */
 static inline Block *jump_target(const Block *block) {
   return block->body.last->op == OpBranch && !terminator_prefix(block) ? successor(block, 0) : NULL;
@@ -159,4 +162,5 @@ void sink_common_code(Shaper *s, Block *join);
 void hoist_common_code(Shaper *s);
 void use_known_conditions(Shaper *s);
 void split_carried_structs(Shaper *s);
-bool thread_jumps(Shaper *s);
+/* Returns how many branches it threaded. */
+uint32_t thread_jumps(Shaper *s);

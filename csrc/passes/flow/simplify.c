@@ -7,7 +7,8 @@
  */
 #include "passes/flow/shaper.h"
 
-enum { MAX_SWEEPS = 16 };
+/* One threading can lead to the next, but fewer than one in this many blocks are not worth another sweep. */
+enum { MAX_SWEEPS = 16, BLOCKS_PER_THREAD = 192 };
 
 #define WORK_RESHAPING (WORK_ALL_FLOW & ~(WORK_DEAD_BRANCHES | WORK_UNREACHABLE_BLOCKS))
 
@@ -126,13 +127,15 @@ static bool has_branches(const Function *fn) { return fn->blocks.first != fn->bl
 static void reshape(Shaper *s) {
   if (s->module->structured && has_plain_join(s)) s->irregular = true;
   if (s->work & WORK_THREAD_JUMPS) split_carried_structs(s);
-  if (s->work & WORK_THREAD_JUMPS) use_known_conditions(s);
-  prune_if_cut_off(s);
   if (s->work & WORK_SHARE_ARMS) hoist_common_code(s);
+  bool threads = (s->work & WORK_THREAD_JUMPS) != 0;
   for (uint32_t round = 0; round < MAX_SWEEPS && has_branches(s->fn); round++) {
     sweep(s);
+    if (round == 0 && threads && has_branches(s->fn)) use_known_conditions(s);
     if (prune_if_cut_off(s)) continue;
-    if (!(s->work & WORK_THREAD_JUMPS) || s->irregular || !has_branches(s->fn) || !thread_jumps(s)) break;
+    uint32_t threaded = threads && !s->irregular && has_branches(s->fn) ? thread_jumps(s) : 0;
+    if (!threaded) break;
+    threads = threaded >= s->flow->order.count / BLOCKS_PER_THREAD;
   }
 }
 

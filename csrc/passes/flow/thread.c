@@ -127,6 +127,7 @@ static bool can_lead_directly(const Thread *t, const Edge *edge) {
 /* Returns whether the routes pay. */
 static bool choose_routes(Thread *t) {
   bool agree = true;
+  uint32_t new_selections = 0;
   t->staying = 0;
   t->rest = NULL;
   for (uint32_t i = 0; i < t->count; i++) {
@@ -135,13 +136,15 @@ static bool choose_routes(Thread *t) {
                   : can_lead_directly(t, edge) ? ROUTE_DIRECT
                   : can_return_from(t, edge)   ? ROUTE_RETURN
                                                : ROUTE_STAYS;
+    new_selections += edge->route == ROUTE_RETURN && !jump_target(edge->source);
     if (edge->route != ROUTE_STAYS) continue;
     t->staying++;
     agree &= edge->undefined || (edge->outcome && (!t->rest || t->rest == edge->outcome));
     if (edge->outcome) t->rest = edge->outcome;
   }
   if (!agree) t->rest = NULL;
-  return t->staying <= 1 || t->rest;
+  /* A selection around a return costs about what the branch did. */
+  return (t->staying <= 1 || t->rest) && new_selections <= 1;
 }
 
 /* Without its merge instruction, the join must be a plain step on an arm's spine. */
@@ -287,7 +290,8 @@ static bool is_untouched(const Shaper *s, const Block *join) {
   return true;
 }
 
-bool thread_jumps(Shaper *s) {
+uint32_t thread_jumps(Shaper *s) {
+  uint32_t count = 0;
   const Flow *flow = require_flow(s->module, s->fn);
   Temporaries temporaries = {s->module, s->fn, s->scratch};
   map_clear(s->marks);
@@ -300,9 +304,10 @@ bool thread_jumps(Shaper *s) {
     map_add(s->marks, &t.decider->inst);
     for (uint32_t j = 0; j < successor_count(t.decider); j++) map_add(s->marks, &successor(t.decider, j)->inst);
     reroute(&t, &temporaries);
+    count++;
   }
-  if (!s->cut_off) return false;
+  if (!count) return 0;
   prune_blocks(s);
   promote_temporaries(&temporaries);
-  return true;
+  return count;
 }
