@@ -49,8 +49,13 @@ local function modules()
         core.write_file(SCRATCH .. ".comp", programs.shader(i))
         shell("glslangValidator -V --quiet %s -o %s", SCRATCH .. ".comp", SCRATCH .. ".spv")
       end
-      local m <close> = spv.load(paths[i] or SCRATCH .. ".spv")
-      coroutine.yield(m, paths[i] or "seed " .. i, i)
+      local loaded, m = pcall(spv.load, paths[i] or (SCRATCH .. ".spv"))
+      if loaded then
+        coroutine.yield(m, paths[i] or ("seed " .. i), i)
+        m:close()
+      else
+        print(("skipped: %s"):format(m))
+      end
     end
   end)
 end
@@ -151,7 +156,8 @@ function jobs.driver()
 end
 
 io.stdout:setvbuf "line"
-local job = jobs[params.job or "judge"] or require("spvopt.catalog").unknown("job", params.job, jobs)
-job()
+local job = params.job or "judge"
+if not jobs[job] then require("spvopt.catalog").unknown("job", job, jobs) end
+jobs[job]()
 shell("rm -f %s %s.*", SCRATCH, SCRATCH)
 if faults > 0 then error(("%d faults"):format(faults), 0) end

@@ -5,7 +5,7 @@
 
 #include "eval/interpreter/machine.h"
 
-enum { SHOWN_INPUTS = 8, MAX_HINTS = 256, NUDGED_PROBES = 6, MAX_FAILED_RUNS = 4 };
+enum { SHOWN_INPUTS = 8, MAX_HINTS = 256, NUDGED_PROBES = 6, MAX_FAILED_RUNS = 4, PERSISTENCE = 4 };
 static const double FAST_MATH_TOLERANCE = 1e-3;
 
 typedef struct Judge {
@@ -248,9 +248,10 @@ static Verdict judge_entry(Judge *judge) {
   conclude(judge, VERDICT_UNJUDGED, "", "it wrote nothing defined on these inputs", NULL);
   for (uint64_t i = 0;; i++) {
     bool judged = judge->values > values || (!writes && judge->runs > runs);
-    /* Without a verdict it is worth trying harder. */
-    if (judged && (i >= options->seeds || steps > judge->budget)) return VERDICT_SAME;
-    if (i >= 4 * (uint64_t)options->seeds || steps > MAX_FAILED_RUNS * options->step_limit ||
+    /* Without a verdict, or with blocks that no seed has reached, it is worth trying harder. */
+    uint64_t seeds = (uint64_t)options->seeds * (judge->defaults[0].unreached_blocks ? PERSISTENCE : 1);
+    if (judged && (i >= seeds || steps > judge->budget)) return VERDICT_SAME;
+    if (i >= PERSISTENCE * (uint64_t)options->seeds || steps > MAX_FAILED_RUNS * options->step_limit ||
         failed > 2 * MAX_FAILED_RUNS)
       return VERDICT_UNJUDGED;
     world_reseed(&judge->world, options->first_seed + i);

@@ -5,7 +5,7 @@
 
 typedef struct CompareOptions {
   const char *entry; /* NULL for all of them. */
-  uint32_t seeds;    /* The most sets of inputs to try. */
+  uint32_t seeds;    /* How many sets of inputs to try; more if they leave blocks unreached. */
   uint64_t first_seed;
   uint64_t step_limit; /* For one run. No further seed is tried once a verdict has taken a tenth of it. */
   double tolerance;    /* The relative error allowed in floats. Below 0, none unless the module grants fast math. */

@@ -189,12 +189,15 @@ const Routine *routine_of(Machine *machine, Function *fn) {
     }
   }
   Code *code = routine->code = machine_alloc(machine, count * sizeof(Code));
-  for (uint32_t i = 0; i < order->count; i++)
+  routine->unreached = machine_alloc(machine, count);
+  for (uint32_t i = 0; i < order->count; i++) {
+    machine->unreached_blocks += routine->unreached[code - routine->code] = i > 0 && is_reachable(order->items[i]);
     for_each_inst(inst, order->items[i]) {
       if (does_nothing(inst)) continue;
       decode(machine, code, inst, inst_op(inst), 0);
       if (inst_is(inst, TRAIT_HAS_RESULT)) code->result = *(const Slot *)machine->decoded[inst->index];
       code++;
     }
+  }
   return machine->decoded[fn->inst.index] = routine;
 }

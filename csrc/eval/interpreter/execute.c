@@ -68,6 +68,9 @@ static void leave(Machine *machine, Thread *thread, const Code *code) {
 static void jump(Machine *machine, Thread *thread, const Code *branch, uint32_t operand) {
   Frame *frame = thread->frame;
   const Code *first = frame->routine->code + branch->args[operand].offset, *phi;
+  bool *unreached = &frame->routine->unreached[first - frame->routine->code];
+  machine->unreached_blocks -= *unreached;
+  *unreached = false;
   for (phi = first; phi->op == OpPhi; phi++) {
     uint32_t i = 0;
     while (i < phi->count && inst_arg(phi->inst, i + 1) != branch->inst->parent) i += 2;

@@ -69,6 +69,7 @@ typedef struct Code {
 typedef struct Routine {
   uint32_t number, frame_cells;
   Code *code;
+  bool *unreached;  /* For the first Code of each block that could be branched to, until it is. */
   Slot *parameters; /* Two for each: its place, and if it is ByVal, the type and address of its copy. */
 } Routine;
 
@@ -150,7 +151,7 @@ typedef struct Machine {
   Table settings; /* By SpecId. */
   void **decoded; /* By node: its Type, Slot or Routine. */
   VEC(Local) locals;
-  uint32_t routine_count, nesting, shared_blocks;
+  uint32_t routine_count, nesting, shared_blocks, unreached_blocks;
   uint32_t offset_bits, pointer_width;
   Modes modes;
 
