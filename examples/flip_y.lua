@@ -2,13 +2,16 @@
 -- Apply it to the last stage before the rasterizer.
 --
 --     spvopt examples/flip_y.lua in.vert.spv -o out.spv
+local LAST_STAGES = { Vertex = true, TessellationEvaluation = true, Geometry = true }
 
 local function find_position(m, entry)
+  if not LAST_STAGES[entry.model] then
+    return m:warn(("'%s' is no vertex, evaluation or geometry shader"):format(entry.name))
+  end
+  local positions, members = m:find_all { builtin = "Position", storage = "Output" }
   for var in entry:variables() do
-    local content = var.storage == "Output" and var.type.element
-    if content and var:decoration "BuiltIn" == "Position" then return var end
-    for i = 0, content and content.kind == "struct" and #content - 1 or -1 do
-      if content:member(i):decoration "BuiltIn" == "Position" then return var, i end
+    for i, position in ipairs(positions) do
+      if position == var then return var, members[i] and members[i].index end
     end
   end
   m:warn(("'%s' has no position to flip"):format(entry.name))

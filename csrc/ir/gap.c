@@ -63,7 +63,7 @@ static Gap cut_off_tail(Module *m, Block *block, Inst *at) {
   return (Gap){block, tail, false};
 }
 
-Gap open_gap(const Builder *at) {
+static Gap cut(const Builder *at) {
   Module *m = at->module;
   const Inst *merge = block_merge(at->block);
   if (at->before && merge && merge->op == OpLoopMerge && block_terminator(at->block)) {
@@ -72,4 +72,14 @@ Gap open_gap(const Builder *at) {
   }
   return at->before && head_is_shorter(at->before) ? cut_off_head(m, at->block, at->before)
                                                    : cut_off_tail(m, at->block, at->before);
+}
+
+Gap open_gap(const Builder *at) {
+  Gap gap = cut(at);
+  Function *fn = block_function(gap.head);
+  if (gap.head != entry_block(fn)) return gap;
+  for_each_mention(mention, &fn->inst)
+    if (mention->user->op == ShaderDebug_DebugFunctionDefinition && inst_block(mention->user) == gap.tail)
+      inst_append(at->module, mention->user, &gap.head->inst); /* It belongs in the entry block. */
+  return gap;
 }

@@ -65,7 +65,10 @@ static int append_block(lua_State *L) {
   Module *m;
   const Handle *self = check_self(L, CLASS_BIT(CLASS_FUNCTION), &m);
   check_editable(L, self->box);
-  push_handle(L, 1, &add_block(m, as_function(self->inst), NULL)->inst);
+  Block *entry = entry_block(as_function(self->inst));
+  bool waiting = self->has_early_block && entry && (!entry->body.last || inst_is(entry->body.last, TRAIT_VARIABLE));
+  to_handle(L, 1)->has_early_block = false;
+  push_handle(L, 1, &(waiting ? entry : add_block(m, as_function(self->inst), NULL))->inst);
   return 1;
 }
 

@@ -25,7 +25,8 @@ typedef struct Handle {
   Inst *inst;      /* A member's struct, or a loop's header. */
   uint32_t member; /* WHOLE for all but a member. */
   HandleClass class;
-  uint32_t patched_at; /* For a function; see flow.h. */
+  uint32_t patched_at;  /* For a function; see flow.h. */
+  bool has_early_block; /* For a function whose first block was made for a variable, and is yet to be asked for. */
 } Handle;
 
 /* Pushes nil for NULL. */

@@ -86,8 +86,7 @@ typedef struct VariablePlan {
 
 static void check_variable_home(lua_State *L, Module *m, VariablePlan *plan) {
   Inst *fn = push_field(L, 2, "fn") ? check_inst(L, -1, m) : NULL;
-  if (fn && (fn->op != OpFunction || !entry_block(as_function(fn))))
-    script_error(L, "add_variable: 'fn' must be a function that has a block");
+  if (fn && fn->op != OpFunction) script_error(L, "add_variable: 'fn' must be a function");
   plan->fn = as_function(fn);
   plan->storage = fn ? StorageClassFunction : StorageClassPrivate;
   if (push_field(L, 2, "storage")) plan->storage = check_enumerant(L, -1, KindStorageClass);
@@ -120,6 +119,10 @@ static int add_variable(lua_State *L) {
   Module *m = check_growing_module(L, 1);
   luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
   VariablePlan plan = check_variable(L, m);
+  if (plan.fn && !entry_block(plan.fn)) {
+    add_block(m, plan.fn, NULL);
+    handle_of(L, 1, &plan.fn->inst)->has_early_block = true;
+  }
   Inst *variable = plan.fn ? add_local(m, plan.fn, plan.content) : add_global_variable(m, plan.storage, plan.content);
   if (plan.initializer) inst_add_operand(m, variable, ID(plan.initializer));
   inst_set_name(m, variable, WHOLE, plan.name);

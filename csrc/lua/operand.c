@@ -54,7 +54,11 @@ static Role role_of(Opcode op, uint32_t i) {
   case OpFunction: return WANTS_SIGNATURE;
   case OpFunctionCall: return i ? WANTS_VALUE : WANTS_FUNCTION;
   case OpExecutionMode:
-  case OpExecutionModeId: return i ? WANTS_CONSTANT : WANTS_FUNCTION;
+  case OpExecutionModeId: return i ? WANTS_ANY : WANTS_FUNCTION;
+  case OpConstantFunctionPointerINTEL: return WANTS_FUNCTION;
+  case OpTypeStructContinuedINTEL: return WANTS_TYPE;
+  case OpLoad:
+  case OpStore: return i < 2 ? WANTS_VALUE : WANTS_ANY; /* Memory operands can name alias scopes. */
   case OpEntryPoint: return i == 1 ? WANTS_FUNCTION : WANTS_VARIABLE;
   case OpConditionalEntryPointINTEL: return i == 0 ? WANTS_CONSTANT : i == 2 ? WANTS_FUNCTION : WANTS_VARIABLE;
   case OpGraphEntryPointARM: return i ? WANTS_VARIABLE : WANTS_GRAPH;
@@ -74,6 +78,7 @@ static Role role_of(Opcode op, uint32_t i) {
   case DebugPrintf_DebugPrintf: return i ? WANTS_VALUE : WANTS_STRING;
   case OpSpecConstantOp:
   case OpExtInst:
+  case OpSizeOf:
   case OpEnqueueKernel:
   case OpGetKernelNDrangeSubGroupCount:
   case OpGetKernelNDrangeMaxSubGroupSize:
@@ -164,12 +169,13 @@ static Operand text_operand(const char *text) {
 
 static Inst *read_id(lua_State *L, int index, Module *m, const OperandList *list, OperandKind kind) {
   Role role = role_of(list->op, list->count);
+  bool takes_type = role == WANTS_TYPE || role == WANTS_SIGNATURE || (list->op == OpExecutionMode && list->count);
   Inst *def;
   if (to_handle(L, index)) {
     def = check_inst(L, index, m);
   } else if (kind == KindIdScope || kind == KindIdMemorySemantics) {
     def = make_u32(m, check_enumerant(L, index, kind == KindIdScope ? KindScope : KindMemorySemantics));
-  } else if (lua_type(L, index) == LUA_TSTRING && (role == WANTS_TYPE || role == WANTS_SIGNATURE)) {
+  } else if (lua_type(L, index) == LUA_TSTRING && takes_type) {
     def = check_type(L, index, m);
   } else if (lua_type(L, index) == LUA_TSTRING && role == WANTS_STRING) {
     Operand text = text_operand(check_text(L, index, op_name(list->op)));
@@ -341,6 +347,7 @@ void assign_operand(lua_State *L, Module *m, Inst *inst, lua_Integer position, i
   if (operand.def) check_argument(L, m, inst, i, operand.def);
   else if (!cursor_take(&list.cursor, kind, (uint32_t)operand.bits))
     script_error(L, "%s cannot be %s", label_of(op, i).text, show_value(L, index));
+  if (i < inst->count && operands_equal(&inst->operands[i], &operand, 1)) return;
   if (i == inst->count) {
     inst_add_operand(m, inst, operand);
   } else {

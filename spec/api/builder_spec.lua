@@ -166,6 +166,14 @@ describe("if_else", function()
     end
   end)
 
+  it("keeps a function's debug definition in its entry block", function()
+    local m = support.glsl("#version 450\nshared int s; void main() { s = 1; }", "comp", "-gV")
+    local fn = m:entry_points()().fn
+    m:builder({ start = fn }):if_else(m:constant("bool", true), function() end)
+    assert.equal(fn.entry, fn:instructions "ShaderDebug.DebugFunctionDefinition"().block)
+    assert.valid(m)
+  end)
+
   it("leaves valid code when a callback throws, and notices one that closes the module", function()
     local m, v = func(fixtures.STRAIGHT)
     local b = m:builder { before = v.sum }

@@ -128,6 +128,8 @@ describe("an entry point", function()
     local one = m:constant("u32", 1)
     entry:remove_mode("LocalSize"):add_mode("LocalSizeId", one, one, one)
     assert.valid_with(m, { has = "OpExecutionModeId %main LocalSizeId", lacks = "LocalSize" })
+    entry:add_mode("FPFastMathDefault", "f32", m:constant("u32", 0))
+    assert.valid_with(m, { has = "FPFastMathDefault %float" })
   end)
 
   it("lists the variables that its code comes to use, and drops those that go", function()

@@ -48,6 +48,16 @@ describe("adding", function()
     raises("initializer", m.add_variable, m, { type = "f32", initializer = m:constant("u32", 1) })
   end)
 
+  it("gives a function variables before its first block", function()
+    local m = support.shader "OpReturn"
+    local fn = m:add_function("g", "fn<f32>")
+    local var = m:add_variable { type = "f32", fn = fn, initializer = 1 }
+    local b = m:builder { append = fn:add_block() }
+    b:OpReturnValue(b:load(var))
+    assert.same({ var.block }, list(fn:blocks()))
+    assert.valid(m)
+  end)
+
   it("declares a capability with its extension, once", function()
     local m = support.shader "OpReturn"
     m:add_capability "ShaderClockKHR"

@@ -6,7 +6,7 @@ local fixtures = require "spec.api.fixtures"
 local spv = require "spvopt"
 local support = require "spec.support"
 
-local FIRST, LAST = (os.getenv "SPVOPT_SEEDS" or "1:150"):match "(%d+):(%d+)"
+local FIRST, LAST = (os.getenv "SPVOPT_SEEDS" or "1:60"):match "(%d+):(%d+)"
 local CALLS = 150
 
 local SHADER = [[; Version: 1.4

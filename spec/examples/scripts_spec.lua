@@ -78,7 +78,7 @@ describe("the example", function()
     local source = [[layout(points) in; layout(points, max_vertices = 2) out;
       void put() { gl_Position = gl_in[0].gl_Position; EmitVertex(); } void main() { put(); put(); }]]
     assert_vulkan(run("flip_y", glsl("geom", source)), { count = { OpFNegate = 1 } })
-    assert.matches("no position", select(2, run("flip_y", textured())).err)
+    assert.matches("is no vertex", select(2, run("flip_y", textured())).err)
   end)
 
   it("replace_instruction uses a rule and an imported function", function()

@@ -117,7 +117,7 @@ local function add_function(class, row)
     add("---@param %s%s %s", name, optional, qualified(type))
   end
   for _, result in ipairs(split(row.results)) do
-    add("---@return %s", qualified(result == "self" and class.name or result))
+    add("---@return %s", qualified(result))
   end
   add("function %s%s%s(%s) end", class.name, row.separator, row.name, table.concat(names, ", "))
 end

@@ -74,7 +74,7 @@ local function add_stage_variable(m)
       done[entry.fn] = true
       local b, words = m:builder { start = entry.fn }, { m:constant("u32", stage[1]) }
       for i = 2, #stage do
-        add_builtin(b, stage[i], words)
+        add_builtin(b, stage[i] --[[@as string]], words)
       end
       for i = #words + 1, 4 do
         words[i] = m:constant("u32", 0)
@@ -146,7 +146,7 @@ M.MEMORY_ACCESSES = { "OpLoad", "OpStore", "OpCopyMemory", "OpAtomic*" }
 ---@param test_pointer fun(pointer: spvopt.Instruction): spvopt.Instruction?
 ---@return spvopt.Instruction
 function M.test_pointers(b, access, test_pointer)
-  local first, second = test_pointer(access[1]), access.op == "OpCopyMemory" and test_pointer(access[2])
+  local first, second = test_pointer(access[1]), access.op == "OpCopyMemory" and test_pointer(access[2]) or nil
   return assert(first and second and b:OpLogicalAnd("bool", first, second) or first or second)
 end
 

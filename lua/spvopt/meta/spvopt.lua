@@ -787,14 +787,14 @@ function Instruction:remove() end
 
 ---To a place as for a builder. A block moves `before` or `after` another.
 ---@param place spvopt.Place
----@return spvopt.Instruction
+---@return self
 function Instruction:move(place) end
 
 ---For a variable or parameter. Sets the storage class too, and carries the change through access chains, loads, phis
 ---and calls. A callee that other calls still need is copied.
 ---@param pointer_type spvopt.TypeLike
 ---@param ... spvopt.TypeLike
----@return spvopt.Instruction
+---@return self
 function Instruction:retype(pointer_type, ...) end
 
 ---What a pointer is derived from by access chains and copies, and all the indices on the way.
@@ -812,12 +812,12 @@ function Instruction:decoration(name) end
 ---Replaces an earlier one, unless the decoration may repeat.
 ---@param name string
 ---@param ... any
----@return spvopt.Instruction
+---@return self
 function Instruction:decorate(name, ...) end
 
 ---Removes every one of that name.
 ---@param name string
----@return spvopt.Instruction
+---@return self
 function Instruction:undecorate(name) end
 
 ---Each name, with its operands.
@@ -869,12 +869,12 @@ function Member:decoration(name) end
 ---As for an instruction.
 ---@param name string
 ---@param ... any
----@return spvopt.Member
+---@return self
 function Member:decorate(name, ...) end
 
 ---As for an instruction.
 ---@param name string
----@return spvopt.Member
+---@return self
 function Member:undecorate(name) end
 
 ---As for an instruction.
@@ -995,7 +995,7 @@ local EntryPoint = {}
 ---Replaces an earlier one; for a float control, one of the same width.
 ---@param name string
 ---@param ... any
----@return spvopt.EntryPoint
+---@return self
 function EntryPoint:add_mode(name, ...) end
 
 ---Its operands, `true` if it has none, or `nil`.
@@ -1007,7 +1007,7 @@ function EntryPoint:mode(name) end
 
 ---Removes every one of that name.
 ---@param name string
----@return spvopt.EntryPoint
+---@return self
 function EntryPoint:remove_mode(name) end
 
 ---Each OpExecutionMode and OpExecutionModeId.

@@ -10,7 +10,8 @@ local COUNT_MEMBER, DATA_MEMBER = 1, 2
 ---@return spvopt.Instruction
 local function add_buffer(m, set)
   local data = m:type("array<u32>"):clone():decorate("ArrayStride", 4)
-  local block = m:type("struct<u32, u32, %1>", data):decorate "Block"
+  local block = m:type("struct<u32, u32, %1>", data)
+  block:decorate "Block"
   block.name = "inst_printf_OutputBuffer"
   for i, name in ipairs { "flags", "written_count", "data" } do
     block:member(i - 1):decorate("Offset", 4 * (i - 1)).name = name
@@ -100,7 +101,7 @@ return function(m, set, shader_id)
     )
   end
   local ordinals = m:ordinals(prints)
-  local buffer, writers = #prints > 0 and add_buffer(m, set), {}
+  local buffer, writers = #prints > 0 and add_buffer(m, set) or nil, {}
   for _, inst in ipairs(prints) do
     if inst.block then
       local b, words = m:builder { before = inst }, { shader_id, ordinals[inst] }
