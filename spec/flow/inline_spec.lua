@@ -169,6 +169,19 @@ describe("inline", function()
     assert.is_false(with_callee(calls, callee .. "OpReturnValue %v20", { kernel = true }):inline())
   end)
 
+  it("keeps a call whose parameter alone is coherent", function()
+    for qualifier, calls in pairs { [""] = 1, coherent = 0 } do
+      local m = support.glsl(([[
+        #version 450
+        #extension GL_EXT_shader_image_load_formatted : require
+        layout(binding = 0) %s uniform image2D map;
+        void copy(coherent image2D given) { imageStore(given, ivec2(0), imageLoad(given, ivec2(1))); }
+        void main() { copy(map); }]]):format(qualifier))
+      m:inline()
+      assert.valid_with(m, { count = { OpFunctionCall = calls } })
+    end
+  end)
+
   local IMAGES = {
     model = "Fragment",
     capabilities = "ShaderNonUniform",

@@ -9,7 +9,7 @@
 #include "passes/dead/dead.h"
 #include "passes/values/values.h"
 
-/* Copies may add this many instructions, and this many times the input. If inlining everything would add more, only
+/* Copies may add this many instructions, and this many times the input. If inlining everything would add far more, only
  * small functions are copied. */
 enum { GROWTH_BASE = 300000, GROWTH_FACTOR = 24, SMALL_FUNCTION = 400 };
 
@@ -92,8 +92,28 @@ static void survey(Inliner *in, Body *body) {
   }
 }
 
+/* Such a decoration changes what the body computes, and would not go with it. */
+static bool has_own_mode(const Inst *fn) {
+  return (fn->flags & INST_OPAQUE) || has_decoration(fn, DecorationFunctionRoundingModeINTEL) ||
+         has_decoration(fn, DecorationFunctionDenormModeINTEL) ||
+         has_decoration(fn, DecorationFunctionFloatingPointModeINTEL);
+}
+
+/* Whether a parameter is Volatile or Coherent although the memory that it is given is not. */
+static bool qualifies_argument(const Inst *call) {
+  static const uint32_t qualifiers[] = {DecorationVolatile, DecorationCoherent};
+  uint32_t i = 0;
+  for_each_parameter(parameter, call_target(call)) {
+    Inst *argument = inst_arg(call, ++i);
+    for (uint32_t j = 0; j < COUNT_OF(qualifiers) && type_is_pointer(parameter->type); j++)
+      if (has_decoration(parameter, qualifiers[j]) && !has_decoration(pointer_root(argument), qualifiers[j]))
+        return true;
+  }
+  return false;
+}
+
 static bool may_be_inlined(const Inliner *in, const Function *fn) {
-  return entry_block(fn) && !(inst_word(&fn->inst, 0) & FunctionControlDontInline) &&
+  return entry_block(fn) && !(inst_word(&fn->inst, 0) & FunctionControlDontInline) && !has_own_mode(&fn->inst) &&
          !map_number(in->recursive, &fn->inst);
 }
 
@@ -151,6 +171,7 @@ static bool fits_in_continue(Inliner *in, Body *body) {
 static bool accepts(Inliner *in, const Site *site, Body *callee, bool moves) {
   Module *m = in->module;
   if (!may_be_inlined(in, callee->fn) || (in->policy == INLINE_OPAQUE && !passes_handles(m, site->call))) return false;
+  if (!m->options.before_legalization && qualifies_argument(site->call)) return false;
   if (!moves && is_preset(in) && !callee->tidied) {
     callee->tidied = true;
     callee->unified = false;
