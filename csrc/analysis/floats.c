@@ -58,8 +58,10 @@ FloatControls float_controls(const Module *m) {
 }
 
 static uint32_t float_width(Inst *type) {
-  if (type && type->op == OpTypeMatrix) type = inst_arg(type, 0);
-  return type && type_is_float(type) ? type_width(type) : 0;
+  /* Matrices of every kind, and vectors whose length is an id, name their columns or components first. */
+  if (type && type->count && type->op != OpTypeStruct && type->op != OpTypeImage && inst_arg(type, 0))
+    type = inst_arg(type, 0);
+  return type && type_is_float(type) ? MAX(type_width(type), 16) : 0;
 }
 
 uint32_t float_widths(const Inst *inst) {

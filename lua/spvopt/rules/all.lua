@@ -6,10 +6,13 @@
 -- They terminate, because each one lowers the first of these that it changes. Take a value's expression as a tree.
 --   1. Its count of instructions.
 --   2. Its opcodes, from the dearest down: divisions and library functions, multiplications, selects, then the rest.
+--      A bit-field extraction counts as dearer than a mask or a shift.
 --   3. The sum of the depths of its constant operands, negations, casts and complements, which all move to the root.
 --      A constant also moves to the right of a comparison.
---   4. Its signed operations and ordering comparisons, which become unsigned ones and tests of equality.
--- A tree is finite because no pattern looks through a phi.
+--   4. Its signed operations, which become unsigned ones.
+--   5. The size of its shift counts.
+-- A tree is finite because no pattern looks through a phi. Should this order be broken by mistake, the matcher's budget
+-- turns the cycle into an error, and spec/rules/builtin_spec.lua looks for that on random programs.
 local TOPICS = {
   "integers",
   "bits",

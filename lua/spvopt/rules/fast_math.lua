@@ -111,6 +111,13 @@ return {
       "$kind$mirror(#c, GLSL.FClamp(x, #a, #b)) if $never => false",
     })
   ),
+  {
+    name = "float-clamp-from-above",
+    inexact = "NotNaN", -- Most devices give the upper bound for a NaN here, and the lower one in a clamp.
+    "GLSL.FMax(GLSL.FMin(x, #b), #a) if a < b => GLSL.FClamp(x, a, b)",
+    "GLSL.FMax(#a, GLSL.FMin(x, #b)) if a < b => GLSL.FClamp(x, a, b)",
+    "GLSL.FMax(#a, GLSL.FMin(#b, x)) if a < b => GLSL.FClamp(x, a, b)",
+  },
   { name = "reciprocal", inexact = "AllowRecip", "FDiv(x, #c) if normal(c) and normal(1 / c) => FMul(x, 1 / c)" },
   {
     name = "regroup-sums",

@@ -78,12 +78,6 @@ return {
     "$clamp(#x, a, #b) if x > b => b",
     "$clamp($max(x, #a), a, b) => $clamp(x, a, b)",
   }),
-  {
-    name = "float-clamp-from-above",
-    "GLSL.FMax(GLSL.FMin(x, #b), #a) if a < b => GLSL.FClamp(x, a, b)",
-    "GLSL.FMax(#a, GLSL.FMin(x, #b)) if a < b => GLSL.FClamp(x, a, b)",
-    "GLSL.FMax(#a, GLSL.FMin(#b, x)) if a < b => GLSL.FClamp(x, a, b)",
-  },
   variants("fma; GLSL.Fma OpenCL.fma FmaKHR", {
     name = "trivial-multiply-add",
     "$fma(x, 1, z) => FAdd(x, z)",
