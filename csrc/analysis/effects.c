@@ -20,7 +20,7 @@ static bool is_harmless_divisor(const Inst *inst) {
   return true;
 }
 
-/* Descriptors may be unbound where the shader does not reach them, so only what is always there is safe to load. */
+/* An element of an array of descriptors, or of a buffer, may not be there. */
 static bool is_always_backed(Inst *pointer) {
   const Inst *root = pointer_root(pointer);
   if (!inst_is(root, TRAIT_VARIABLE) || !is_in_bounds(pointer)) return false;
@@ -84,7 +84,10 @@ uint32_t inst_cost(Module *m, const Inst *inst) {
 }
 
 bool can_speculate(Module *m, const Inst *inst) {
-  return !inst_effects(m, inst) && op_info(inst_op(inst))->cost < 4 + (inst->op == OpLoad) && inst_cost(m, inst) < 4;
+  enum { COSTLY = 4 };
+  /* A guard may be all that keeps a shader from a descriptor that is not bound. */
+  if (inst->op == OpLoad && pointer_space(inst_arg(inst, 0)) == SPACE_BUFFER) return false;
+  return !inst_effects(m, inst) && inst_cost(m, inst) < COSTLY;
 }
 
 static bool touches_only_locals(const Inst *inst) {

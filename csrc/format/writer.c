@@ -15,8 +15,11 @@ static uint32_t *write_text(Writer *w, uint32_t *out, const Operand *text, uint3
   size_t count = text->bits / 4 + 1;
   vec_reserve(w->arena, &w->words, used + count + 2 * (size_t)operands_left);
   out = w->words.items + used;
-  for (size_t i = 0; i < count; i++) out[i] = 0;
-  for (size_t i = 0; i < text->bits; i++) out[i / 4] |= (uint32_t)(unsigned char)text->text[i] << (i % 4 * 8);
+  const unsigned char *chars = (const unsigned char *)text->text;
+  for (size_t i = 0; i + 1 < count; i++, chars += 4)
+    out[i] = chars[0] | (uint32_t)chars[1] << 8 | (uint32_t)chars[2] << 16 | (uint32_t)chars[3] << 24;
+  out[count - 1] = 0;
+  for (size_t i = 0; i < text->bits % 4; i++) out[count - 1] |= (uint32_t)chars[i] << (i * 8);
   return out + count;
 }
 

@@ -52,7 +52,7 @@ void record_edit(Module *m, Inst *inst) {
     if (inst->op == OpLabel || inst_is(inst, TRAIT_TERMINATOR | TRAIT_MERGE)) {
       fn->flow_current = false;
       fn->needs_ordering = true;
- fn->flow_edits++;
+      fn->flow_edits++;
     }
   }
   if (owner->parent || !(owner->flags & INST_LINKED)) return;
@@ -72,7 +72,9 @@ void inst_touch(Module *m, Inst *inst) {
 
 void inst_detach(Module *m, Inst *inst) {
   if (!(inst->flags & INST_LINKED)) return;
+  uint32_t epoch = m->declaration_epoch;
   record_edit(m, inst);
+  if (!inst->parent) m->declaration_epoch = epoch; /* What held of the others still does. */
   InstList *list = list_for(m, inst, inst->parent);
   *(inst->prev ? &inst->prev->next : &list->first) = inst->next;
   *(inst->next ? &inst->next->prev : &list->last) = inst->prev;

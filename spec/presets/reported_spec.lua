@@ -57,6 +57,12 @@ describe("-O", function()
     assert.equal(1, support.count(m, '"SPV_EXAMPLE_not_invented_yet"'))
   end)
 
+  it("leaves a load through a descriptor under its guard", function()
+    local m = optimized(FLOATS .. [[layout(binding = 1) uniform U { float scale; };
+      void main() { float x = v[0]; if (x > 0.0) x = scale; v[1] = x; }]])
+    assert.valid_with(m, { has = "OpBranchConditional", lacks = "OpSelect" })
+  end)
+
   it("keeps the source variable of a value that is gone", function()
     local m = optimized(FLOATS .. "void main() { float lost = tan(v[0]); v[1] = 2.0; }", "comp", "-gV")
     local names = {}
