@@ -6,7 +6,7 @@ void copy_foreign_sampled_images(Module *m, Inst *inst) {
   for (uint32_t i = 0; i < inst->count && !is_debug(inst) && inst->op != OpPhi; i++) {
     Inst *sampled = inst_arg(inst, i);
     if (!sampled || sampled->op != OpSampledImage || sampled->parent == inst->parent) continue;
-    Inst *copy = inst_clone(m, sampled, NULL);
+    Inst *copy = has_one_use(sampled) ? sampled : inst_clone(m, sampled, NULL);
     inst_insert_before(m, copy, inst);
     inst_set_arg(m, inst, i, copy);
   }

@@ -14,5 +14,6 @@ typedef struct Gap {
  * set, the old node is now the tail, and the head is a new one that has taken over its label, id and index. */
 Gap open_gap(const Builder *at);
 
-/* Gives `inst` its own copy of any OpSampledImage that it uses from another block. */
+/* Gives `inst` its own copy of any OpSampledImage that it uses from another block, or the original if nothing else
+ * does. */
 void copy_foreign_sampled_images(Module *m, Inst *inst);
