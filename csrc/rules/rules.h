@@ -34,6 +34,10 @@ static inline RuleRun rules_begin(Module *m, Function *fn, RuleSet *const *sets,
  * Fails, naming the rules, once they have fired far more often than the function's size explains. */
 Inst *apply_rules(RuleRun *run, Inst *inst);
 
+/* The sets of the pass that is running, for the algorithms that it calls. Each pass lends its own, if only none. */
+void lend_rules(Module *m, RuleSet *const *sets, uint32_t count);
+RuleSet *const *lent_rules(const Module *m, uint32_t *count);
+
 /* NULL past the last. Neighbours may share a name. */
 const char *builtin_rule_name(uint32_t i);
 /* Leaves the rules of that name out for this module, or takes them in again. Returns whether any is built in. */

@@ -23,6 +23,17 @@ static RuleState *state_of(Module *m) {
   return m->rule_state;
 }
 
+void lend_rules(Module *m, RuleSet *const *sets, uint32_t count) {
+  if (!count && !m->rule_state) return;
+  state_of(m)->lent = sets;
+  state_of(m)->lent_count = count;
+}
+
+RuleSet *const *lent_rules(const Module *m, uint32_t *count) {
+  *count = m->rule_state ? m->rule_state->lent_count : 0;
+  return *count ? m->rule_state->lent : NULL;
+}
+
 const char *builtin_rule_name(uint32_t i) {
   RuleSet set = builtin_rules();
   return i < rule_count(&set) ? rule_name(&set, i) : tensor_rule_name(i - rule_count(&set));

@@ -5,6 +5,8 @@
 
 typedef struct RuleState {
   VEC(const char *) skipped; /* Names of rules. */
+  RuleSet *const *lent;
+  uint32_t lent_count;
   bool counting;
   VEC(RuleCount) counts;
   Table count_places; /* From the hash of a name to its place in `counts`. */
