@@ -30,13 +30,17 @@ local function repeated(count, pattern)
   return table.concat(lines, "\n") .. "\n"
 end
 
--- A compute shader that has read %x from shared memory, and stores %r there.
+-- A compute shader that has read %x from a buffer, and stores %r there.
 local function shader(parts)
   return ([[
     OpCapability Shader
     OpMemoryModel Logical GLSL450
-    OpEntryPoint GLCompute %main "main" %shared
+    OpEntryPoint GLCompute %main "main" %buffer
     OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %block Block
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %buffer DescriptorSet 0
+    OpDecorate %buffer Binding 0
     %void = OpTypeVoid
     %bool = OpTypeBool
     %uint = OpTypeInt 32 0
@@ -44,15 +48,17 @@ local function shader(parts)
     %one = OpConstant %uint 1
     %main_type = OpTypeFunction %void
     %step_type = OpTypeFunction %uint %uint
-    %pointer = OpTypePointer Workgroup %uint
-    %shared = OpVariable %pointer Workgroup
+    %block = OpTypeStruct %uint
+    %block_pointer = OpTypePointer StorageBuffer %block
+    %pointer = OpTypePointer StorageBuffer %uint
+    %buffer = OpVariable %block_pointer StorageBuffer
     $globals
     $functions
     %main = OpFunction %void None %main_type
     %entry = OpLabel
     $locals
+    %shared = OpAccessChain %pointer %buffer %zero
     %x = OpLoad %uint %shared
-    %odd = OpINotEqual %bool %x %zero
     $body
     OpStore %shared %r
     OpReturn
