@@ -124,7 +124,9 @@ double real_round(Step *s, double nearest, double error) {
     rounded = float_from_bits(s->out, float_encode(s->out, odd, rounding));
   }
   dispute_if(s, rounding == ROUNDING_MIXED && (inexact || rounded != nearest));
-  return flush(s, s->out, s->modes->flushed && is_denormal(s->out, nearest) ? nearest : rounded);
+  return flush(s, s->out,
+               s->modes->flushed & s->out.width && s->out.kind == LANE_FLOAT && is_denormal(s->out, nearest) ? nearest
+                                                                                                             : rounded);
 }
 
 /* Rounding twice to nearest is harmless for the five basic operations, since a double is more than twice as precise. */

@@ -88,6 +88,9 @@ static uint32_t rounding_named(uint32_t mode) {
 
 Modes module_modes(const Module *m) {
   Modes modes = {.kernel = !m->structured};
+  /* There each function may have modes of its own. */
+  if (modes.kernel && has_capability(m, CapabilityFunctionFloatControlINTEL))
+    return (Modes){{ROUNDING_MIXED, ROUNDING_MIXED, ROUNDING_MIXED}, .flushed = 16 | 32 | 64, .kernel = true};
   if (!declares_float_controls(m)) return modes;
   uint32_t declared[3] = {0}, entries = 0;
   for_each_in_section(mode, m, SECTION_MODES) {
