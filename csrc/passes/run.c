@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "passes/pass.h"
+#include "rules/rules.h"
 
 const Pass *find_pass(const char *name) {
   for (uint32_t i = 0; i < pass_count; i++)
@@ -47,12 +48,12 @@ bool run_pass(Module *m, const Pass *pass, PassCall *call) {
       if (fn->settled_work) fn->settled_work = SETTLED_NOTHING;
     }
   m->pass_epoch++;
+  lend_rules(m, call->rules, call->rule_count);
   if (pass->on_module) pass->on_module(m, call);
   else run_on_functions(m, pass, call);
   m->pass_epoch++;
   module_recycle(m);
-  /* An algorithm that tidies functions by itself does so without the user's rules. */
-  bool keeps_quiet = pass->on_function || (pass->work && !(pass->work & WORK_INLINE && call->rule_count));
+  bool keeps_quiet = pass->on_function || pass->work;
   m->quiet_key = keeps_quiet ? hash_mix(options_key(m, call), m->edits) : 0;
   return m->edits != before;
 }

@@ -57,6 +57,21 @@ describe("the built-in rules", function()
     assert.valid_with(m, { has = "OpReturnValue %int_7" })
   end)
 
+  it("come after a user's rules in a callee too", function()
+    local m = support.func("%r = OpFunctionCall %int %g %x \n %s = OpFunctionCall %int %g %r \n OpReturnValue %s", {
+      globals = "%g_type = OpTypeFunction %int %int",
+      functions = [[
+        %g = OpFunction %int None %g_type
+        %p = OpFunctionParameter %int
+        %start = OpLabel
+        %q = OpIMul %int %p %int_n1
+        OpReturnValue %q
+        OpFunctionEnd]],
+    })
+    m:run(spv.preset("O", { rules = spv.rules { "IMul(x, -1) => BitCount(x)" } }))
+    assert.valid_with(m, { count = { OpBitCount = 2 } })
+  end)
+
   it("leave work for the next set of rules, and for other options", function()
     local m = floats "%a = OpFMul %float %x %y \n %b = OpFSub %float %a %y \n %r = OpFAdd %float %b %float_0"
     m:run "-O"

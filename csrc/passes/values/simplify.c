@@ -169,7 +169,7 @@ static Inst *visit(Simplifier *s, Inst *inst) {
 /* Whether `inst` is as it was when it was last visited, and so are its operands. */
 static bool is_settled(Simplifier *s, Inst *inst) {
   if (!(inst->flags & INST_SETTLED)) {
-    for (const Operand *use = inst->uses; use ; use = use->next) use->user->flags |= INST_STIRRED;
+    for (const Operand *use = inst->uses; use; use = use->next) use->user->flags |= INST_STIRRED;
     return false;
   }
   if (inst->flags & INST_STIRRED || (inst->type && !inst->uses) || inst->op == OpPhi) return false;
@@ -211,10 +211,10 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
                   rules_begin(m, fn, call->rules, call->rule_count, call->work & WORK_BUILTIN_RULES)};
   s.numbers = (Numbers){m, s.scratch, call->work & WORK_NUMBER_GLOBALLY};
   /* Code that is settled in a function not seen before came from a callee. */
-  bool is_known = fn->settled_work == call->work || (!fn->settled_work && !call->rule_count && fn->has_tidy_copies);
+  bool is_known = fn->settled_work == call->work || (!fn->settled_work && fn->has_tidy_copies);
   s.incremental = is_known && (call->work & WORK_SIMPLIFY) == WORK_SIMPLIFY;
-  
- fn->settled_work = call->work | (call->work ? 0 : SETTLED_NOTHING);
+
+  fn->settled_work = call->work | (call->work ? 0 : SETTLED_NOTHING);
   bool folds_branches = call->work & WORK_DEAD_BRANCHES;
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
     Block *block = flow->preorder.items[i];
@@ -243,5 +243,7 @@ void tidy_function(Module *m, Function *fn) {
   simplify_pointers(m, fn, &call);
   if (m->edits != before) promote_locals(m, fn, &call);
   call = nested_call(m, WORK_SIMPLIFY);
- simplify_function(m, fn, &call); remove_dead_code(m, fn, &call);
+  call.rules = lent_rules(m, &call.rule_count);
+  simplify_function(m, fn, &call);
+  remove_dead_code(m, fn, &call);
 }
