@@ -78,10 +78,17 @@ function support.has(program)
   return installed[program]
 end
 
+-- Only the `pending` in a running spec's own environment ends it.
+local running
+require("busted").subscribe({ "test", "start" }, function(element)
+  running = element
+  return nil, true
+end)
+
 --- Ends the running spec as skipped. With SPVOPT_NO_SKIPS set, as in CI, it fails instead.
 function support.skip(reason)
   if os.getenv "SPVOPT_NO_SKIPS" then error(reason, 0) end
-  require("busted").pending(reason)
+  running.env.pending(reason)
 end
 
 --- Skips the running spec unless all these programs are installed.
@@ -94,7 +101,7 @@ end
 local VALIDATOR_YEAR, tools_year = 2026, nil
 
 local function tools_are_recent()
-  tools_year = tools_year or tonumber(support.shell("spirv-val --version").out:match "v(%d%d%d%d)%.") or 0
+  tools_year = tools_year or tonumber(support.shell("spirv-val --version").out:match "^SPIRV%-Tools v?(%d+)%.") or 0
   return tools_year >= VALIDATOR_YEAR
 end
 

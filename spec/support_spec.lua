@@ -30,6 +30,17 @@ describe("the specs' helpers", function()
     support.raises("spirv-val", function() assert.valid_with(m, { env = "vulkan1.1" }) end)
   end)
 
+  it("skip a spec visibly, or fail it where skips are forbidden", function()
+    local spec = 'local s = require "spec.support" it("x", function() s.need "no-such-tool" error "went on" end)'
+    local cpath = "--cpath=" .. support.command:gsub("spvopt$", "lib/?.so")
+    local line = ("%s %s"):format(
+      support.quote { "LD_PRELOAD=" .. (os.getenv "LD_PRELOAD" or ""), "lua5.4", "spec/run.lua", cpath },
+      support.quote { support.write(support.path "skip_spec.lua", spec) }
+    )
+    assert.matches("0 errors / 1 pending", support.shell("env -u SPVOPT_NO_SKIPS " .. line).out)
+    assert.matches("1 error / 0 pending", support.shell("env SPVOPT_NO_SKIPS=1 " .. line).out)
+  end)
+
   it("run the command", function()
     local binary = support.func(SUM, { y = "%y" }):binary()
     assert.same({ status = 0, out = binary, err = "" }, support.spvopt({ "--null", "-", "-o", "-" }, binary))
