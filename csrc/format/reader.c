@@ -357,6 +357,8 @@ static void apply_group(Reader *r) {
       if (r->m->node_count > r->count + DEFAULT_ID_LIMIT)
         refuse(r, "the groups pass the limit of %d decorations", DEFAULT_ID_LIMIT);
       if (!inst_is(note, TRAIT_DECORATION) || note_is_on_member(note)) continue;
+      /* A group may carry a stride to what has none, but a decoration of its own may not. */
+      if (note_decoration(note) == DecorationArrayStride && !inst_is(target, TRAIT_TYPE)) continue;
       decorate(r->m, target, on_members ? at[1] : WHOLE, inst_word(note, 0), note->operands + 1, note->count - 1U);
     }
   }

@@ -67,6 +67,16 @@ describe("eliminate_dead_code_aggressive", function()
     function() assert.valid_with(swept(UNUSED, "frag", "--eliminate-dead-outputs"), { lacks = "%unwritten" }) end
   )
 
+  it("keeps an output that only its initializer writes", function()
+    local m = support.shader("OpReturn", {
+      model = "Fragment",
+      decorations = "OpDecorate %out Location 0",
+      globals = "%out = OpVariable %ptr_Output_int Output %int_7",
+    })
+    m:eliminate_dead_outputs()
+    assert.valid_with(m, { has = "Output %int_7" })
+  end)
+
   for option, kept in pairs { interface = "%unread", bindings = "%spare", ["spec-constants"] = "SpecId 5" } do
     it("obeys --preserve-" .. option, function()
       local flags = "--eliminate-dead-variables --eliminate-dead-const -O --preserve-" .. option

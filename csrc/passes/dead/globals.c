@@ -53,7 +53,8 @@ static bool asks_for_samples(const Inst *variable) {
 static bool stays_listed(const Sweeper *s, const Inst *variable, const Inst *entry) {
   if (s->m->options.preserve_interface || !(s->work & WORK_DEAD_DECLARATIONS) || entry->op == OpGraphEntryPointARM)
     return true;
-  if (variable_storage(variable) == StorageClassOutput) return !(s->work & WORK_DEAD_OUTPUTS);
+  if (variable_storage(variable) == StorageClassOutput)
+    return !(s->work & WORK_DEAD_OUTPUTS) || variable_initializer(variable);
   return entry_model(entry) == ExecutionModelFragment && asks_for_samples(variable);
 }
 
@@ -199,7 +200,8 @@ void remove_dead_globals(Module *m, PassCall *call) {
   if (call->work & WORK_DEAD_FUNCTIONS) remove_dead_functions(m);
   if (!(call->work & (WORK_DEAD_VARIABLES | WORK_DEAD_CONSTANTS | WORK_DEAD_DECLARATIONS))) return;
   if (call->work & WORK_DEAD_DECLARATIONS) remove_dead_imports(m);
- remove_dead_marks(m); Sweeper s = {m, call->work, scratch_open(m)};
+  remove_dead_marks(m);
+  Sweeper s = {m, call->work, scratch_open(m)};
   mark_roots(&s);
   while (s.stack.count) mark_dependents(&s, vec_pop(&s.stack));
   for_each_global(inst, m)
