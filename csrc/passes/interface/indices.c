@@ -212,8 +212,12 @@ void expand_dynamic_indices(DynamicIndices *d) {
   /* Last first, so that splitting a block moves each instruction once. */
   for_each_code(inst, d->m) if (map_number(e.roles, inst) == SINK) vec_push(d->scratch, &e.sinks, inst);
   while (e.sinks.count) expand_sink(&e, vec_pop(&e.sinks));
-  for (uint32_t i = 0; i < e.carriers.count; i++)
-    if (!inst_removed(e.carriers.items[i])) inst_remove(d->m, e.carriers.items[i]);
+  for (uint32_t i = 0; i < e.carriers.count; i++) {
+    /* Splitting a block copies an OpSampledImage, and the copy may be left over. */
+    Inst *carrier = e.carriers.items[i];
+    while (carrier->uses) inst_remove(d->m, carrier->uses->user);
+    inst_remove(d->m, carrier);
+  }
 }
 
 /* Follows the pointers that still point at an array of descriptors. */
