@@ -26,6 +26,7 @@ end)
 
 describe("strip_nonsemantic", function()
   it("removes prints and shader debug information, and keeps names and lines", function()
+    support.need_recent_tools()
     for _, flags in ipairs { "-g", "-gV" } do
       local m = support.glsl(PRINTS, "comp", flags)
       assert.is_true(m:strip_nonsemantic())

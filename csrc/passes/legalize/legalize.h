@@ -10,6 +10,8 @@ static inline bool is_interpolation(const Inst *inst) {
 /* Whether it is, or holds, a handle or pointer that no phi may merge. */
 bool is_resource_type(Module *m, Inst *type);
 
+/* Frees the locals that only an interpolation or a texel pointer keeps in memory. */
+void unpin_locals(Module *m, Function *fn, PassCall *call);
 void resolve_resources(Module *m, PassCall *call);
 /* The last step of that: phis and selects of single resources. */
 void resolve_choices(Module *m);

@@ -1,10 +1,9 @@
 /* What is left to legalize once inlining, SSA construction and folding have settled: resources that still pass through
  * phis, selects and locals. Each run takes the first of these steps that applies, and leaves tidying to other passes.
  *
- * 1. Locals that only an interpolation or a texel pointer pins in memory are read as values.
- * 2. A phi or select of a struct or array that holds resources becomes one for each member.
- * 3. A run-time index into a local array of resources becomes a switch.
- * 4. See choices.c.
+ * 1. A phi or select of a struct or array that holds resources becomes one for each member.
+ * 2. A run-time index into a local array of resources becomes a switch.
+ * 3. See choices.c.
  */
 #include "ir/walk.h"
 #include "passes/interface/indices.h"
@@ -42,6 +41,11 @@ static void unpin_local(Module *m, Inst *inst) {
     operand = copy;
   }
   inst_set_arg(m, inst, 0, operand);
+}
+
+void unpin_locals(Module *m, Function *fn, PassCall *call) {
+  (void)call;
+  for_each_in_function(inst, fn) unpin_local(m, inst);
 }
 
 static Inst *merge_member(Builder *b, const Inst *merge, uint32_t member) {
@@ -89,10 +93,7 @@ void resolve_resources(Module *m, PassCall *call) {
   (void)call;
   if (!m->structured) return;
   uint64_t before = m->edits;
-  for_each_code(inst, m) {
-    unpin_local(m, inst);
-    split_merge(m, inst);
-  }
+  for_each_code(inst, m) split_merge(m, inst);
   if (m->edits != before) return;
   Arena *scratch = scratch_open(m);
   DynamicIndices d = {m, scratch, map_new(scratch), .merges_resources = true};

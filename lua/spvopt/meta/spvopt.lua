@@ -720,6 +720,10 @@ function Module:trim_signatures() end
 ---@return any
 function Module:unify_const() end
 
+---Give each interpolation of a local, and each texel pointer into one, a copy of its own.
+---@return any
+function Module:unpin_locals() end
+
 ---Restate a GLSL450 module in the Vulkan memory model.
 ---@return any
 function Module:upgrade_memory_model() end

@@ -5,7 +5,7 @@ local spv = require "spvopt"
 -- Each of these can uncover work for the others: a folded branch or an unrolled loop makes an index constant.
 local trace = spv.fixpoint({
   -- Pointers must have their true storage class before anything reasons about memory.
-  "--fix-storage-class --private-to-local --copy-propagate-arrays --promote-locals --fix-storage-class",
+  "--fix-storage-class --private-to-local --unpin-locals --copy-propagate-arrays --promote-locals --fix-storage-class",
   "--simplify --ccp --loop-unroll --eliminate-dead-branches --vector-dce --eliminate-dead-inserts --eliminate-dead-code",
 }, { rounds = 24 })
 
