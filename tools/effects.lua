@@ -15,7 +15,7 @@ local rows = {
     [[Nop Undef PoisonKHR Type* Constant* SpecConstant* GraphConstantARM String CopyObject CopyLogical FreezeKHR
       Bitcast CompositeExtract CompositeInsert CompositeConstruct CompositeConstructReplicateEXT VectorShuffle Image
       SizeOf CooperativeMatrixLength* ExpectKHR ArithmeticFenceEXT PtrCastToGeneric GenericCastToPtr* ConvertPtrToU
-      ConvertUToPtr *AccessChain Untyped*AccessChainKHR RawAccessChainNV *ImageTexelPointer UntypedImageTexelPointerEXT]],
+      ConvertUToPtr *AccessChain Untyped*AccessChainKHR RawAccessChainNV UntypedImageTexelPointerEXT]],
   },
   {
     effects = "",
@@ -80,6 +80,8 @@ local rows = {
   },
   { effects = "VARIES", cost = 1, "IsHelperInvocationEXT ReadClockKHR AMDGcn.TimeAMD" },
   { effects = "BOUND", cost = 0, "SampledImage" },
+  -- It reads the handle, which before legalization may be in a local.
+  { effects = "READS", cost = 0, "ImageTexelPointer" },
   { effects = "BOUND VARIES", cost = 0, "Phi Variable UntypedVariableKHR FunctionParameter GraphInputARM" },
   { effects = "UNSAFE READS", cost = 4, "Load OpenCL.vload* RayQueryGet* RayQueryIs* HitObjectGet* HitObjectIs*" },
   {

@@ -62,6 +62,7 @@ uint32_t refine_effects(Module *m, const Inst *inst) {
   case OpStore:
   case OpCopyMemory:
   case OpCopyMemorySized: return access_effects(m, inst, effects);
+  case OpImageTexelPointer: return is_read_only(m, inst_arg(inst, 0)) ? 0 : effects;
   case OpImageRead:
   case OpImageSparseRead: return image_read_effects(inst, effects);
   case OpUDiv:

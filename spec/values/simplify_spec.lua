@@ -133,6 +133,24 @@ describe("redundancy_elimination", function()
     assert.valid_with(m, { count = { OpIMul = 40 } })
   end)
 
+  it("keeps apart the texels of two images that one local holds in turn", function()
+    local m = support.func(
+      [[%v = OpVariable %local Function
+             OpStore %v %first
+        %p = OpImageTexelPointer %ptr_Image_int %v %x %uint_0
+             OpStore %v %second
+        %q = OpImageTexelPointer %ptr_Image_int %v %x %uint_0
+        %r = OpAtomicIAdd %int %q %uint_1 %uint_0 %x
+             OpReturnValue %r]],
+      {
+        capabilities = "ImageBuffer",
+        globals = "%image = OpTypeImage %int Buffer 0 0 0 2 R32i \n %local = OpTypePointer Function %image",
+        params = "%first:%image %second:%image %x:%int",
+      }
+    )
+    assert.is_false(m:redundancy_elimination())
+  end)
+
   it("does not share a value between two arms", function()
     local m = support.func [[
               OpSelectionMerge %else None
