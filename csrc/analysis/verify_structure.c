@@ -60,13 +60,15 @@ static void enter_header(Structure *s, const Block *header) {
   const Inst *merge = block_merge(header);
   Facts *facts = facts_of(s, header);
   facts->inside = nest_within(facts->outside, header);
-  REQUIRE(v, merge, facts->inside.depth <= MAX_FLOW_DEPTH, "it passes the limit of %d nested constructs", MAX_FLOW_DEPTH);
+  REQUIRE(v, merge, facts->inside.depth <= MAX_FLOW_DEPTH, "it passes the limit of %d nested constructs",
+          MAX_FLOW_DEPTH);
   REQUIRE(v, merge, parent_of(merge_of(header)) == header, "the header does not strictly dominate its merge block");
   facts_of(s, merge_of(header))->announced = true;
   if (merge->op != OpLoopMerge) return;
   const Block *target = continue_of(header);
   REQUIRE(v, merge, target != merge_of(header), "the merge block cannot be the continue target");
-  REQUIRE(v, merge, target == header || parent_of(target) == header, "the header does not dominate its continue target");
+  REQUIRE(v, merge, target == header || parent_of(target) == header,
+          "the header does not dominate its continue target");
   facts_of(s, target)->announced = true;
 }
 

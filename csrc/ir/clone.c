@@ -37,9 +37,9 @@ void clone_blocks(Module *m, NodeMap *map, Block *const *blocks, uint32_t count,
     map_put(map, &blocks[i]->inst, after);
     for_each_inst(inst, blocks[i]) {
       Inst *copy = clone_bare(m, inst);
- if (block_function(blocks[i]) != fn) copy->flags |= inst->flags & INST_SETTLED;
- fn->has_tidy_copies |= copy->flags & INST_SETTLED;
- list_insert(&after->body, copy, &after->inst, NULL);
+      if (block_function(blocks[i]) != fn) copy->flags |= inst->flags & INST_SETTLED;
+      fn->has_tidy_copies |= copy->flags & INST_SETTLED;
+      list_insert(&after->body, copy, &after->inst, NULL);
       map_put(map, inst, copy);
     }
   }

@@ -50,8 +50,8 @@ void module_recycle(Module *m) {
     Inst **list = reusable_list(m, inst_op(inst), inst->capacity);
     inst->prev = *list;
     *list = inst;
- m->reusable_count++;
- }
+    m->reusable_count++;
+  }
   m->removed = NULL;
 }
 
@@ -61,7 +61,7 @@ static Inst *take_reusable(Module *m, Opcode op, uint32_t capacity) {
   for (uint32_t larger = capacity + 1; !*list && larger <= capacity + 2; larger++) list = reusable_list(m, op, larger);
   Inst *inst = *list;
   if (inst) *list = inst->prev;
- m->reusable_count -= inst != NULL;
+  m->reusable_count -= inst != NULL;
   return inst;
 }
 

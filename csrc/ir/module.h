@@ -75,7 +75,7 @@ struct Module {
   bool interning;
   Inst *removed, *reusable[RECYCLED_CAPACITIES], *reusable_blocks;
   uint32_t reusable_count;
- struct Scratch *scratches;
+  struct Scratch *scratches;
   struct NodeMap *maps;
 };
 

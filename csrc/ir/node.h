@@ -109,13 +109,13 @@ struct Function {
   struct Flow *flow;
   bool flow_current;                /* Cleared by any edit to its blocks or edges. */
   bool needs_ordering;              /* Set by the same, until the writer has sorted the blocks. */
-  uint32_t flow_edits; /* Counts those edits. */
- uint64_t last_edit;               /* The module's edit count after the latest change in here. */
+  uint32_t flow_edits;              /* Counts those edits. */
+  uint64_t last_edit;               /* The module's edit count after the latest change in here. */
   uint64_t verified;                /* The same, when the verifier last accepted it. */
   uint64_t quiet_since, quiet_work; /* For the pass runner: rows that found nothing to do since that edit count. */
   uint64_t settled_work;            /* What INST_SETTLED vouches for; 0 until the simplifier has been here. */
-  bool has_tidy_copies; /* Settled code was copied into it. */
- struct Summary *summary;          /* See analysis/effects.h. */
+  bool has_tidy_copies;             /* Settled code was copied into it. */
+  struct Summary *summary;          /* See analysis/effects.h. */
 };
 
 static inline Opcode inst_op(const Inst *inst) { return (Opcode)inst->op; }

@@ -1,7 +1,7 @@
 /* Turns rows of like scalars into vector operations, for the vectorizer.
  *
- * A plan starts from the rows that something wants as vectors, and follows their operands for as long as those are alike
- * too. It is priced before anything is edited.
+ * A plan starts from the rows that something wants as vectors, and follows their operands for as long as those are
+ * alike too. It is priced before anything is edited.
  */
 #pragma once
 
@@ -22,9 +22,9 @@ typedef struct Request {
   /* Instructions that go if the plan is carried out. Each lane of each row has one use among these, or by `user`. */
   Inst *const *absorbed;
   uint32_t absorbed_count;
-  int saving;             /* What the caller saves, in instructions, by having the vectors. */
-  bool needs_operation;   /* Merely gathering the first row will not do. */
-  Inst *vectors[2];       /* The outcome. */
+  int saving;           /* What the caller saves, in instructions, by having the vectors. */
+  bool needs_operation; /* Merely gathering the first row will not do. */
+  Inst *vectors[2];     /* The outcome. */
 } Request;
 
 Packer *packer_new(Module *m, Arena *scratch);

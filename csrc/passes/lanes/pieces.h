@@ -1,7 +1,7 @@
 /* The lanes of vectors, for the scalarizer.
  *
- * A vector that has been split is an OpCompositeConstruct of its pieces. Asking for lanes looks through those, and takes
- * any other vector apart once, where it is defined. The constructs that nothing needs go at the end.
+ * A vector that has been split is an OpCompositeConstruct of its pieces. Asking for lanes looks through those, and
+ * takes any other vector apart once, where it is defined. The constructs that nothing needs go at the end.
  */
 #pragma once
 

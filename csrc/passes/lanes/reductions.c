@@ -64,7 +64,8 @@ static void reduce(Vectorizer *v, const Reduction *r, Opcode op, Inst *first, In
 
 static void pack_logic(Vectorizer *v, const Reduction *r) {
   Request request = {.rows = {r->terms}, .row_count = 1, .needs_operation = true};
-  if (try_reducing(v, r, &request)) reduce(v, r, r->parts[0]->op == OpLogicalOr ? OpAny : OpAll, request.vectors[0], NULL);
+  if (try_reducing(v, r, &request))
+    reduce(v, r, r->parts[0]->op == OpLogicalOr ? OpAny : OpAll, request.vectors[0], NULL);
 }
 
 static bool may_regroup(Vectorizer *v, const Inst *inst, const Inst *root) {

@@ -19,7 +19,8 @@ void copier_start(Copier *copier, Rehearsal *rehearsal, Region *region) {
 
 Inst *carried_into(const Copier *copier, const Inst *phi, uint32_t i) {
   Inst *value = copier->carried.items[i];
-  return value ? value : constant_from_value(region_of(copier)->module, phi->type, &copier->rehearsal->carried.items[i]);
+  return value ? value
+               : constant_from_value(region_of(copier)->module, phi->type, &copier->rehearsal->carried.items[i]);
 }
 
 /* Constants are made only here, once something needs them. */

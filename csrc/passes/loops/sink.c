@@ -1,4 +1,5 @@
-/* Code sinking: access chains and loads move down to the latest block that dominates their uses and is in their loop. */
+/* Code sinking: access chains and loads move down to the latest block that dominates their uses and is in their loop.
+ */
 #include "passes/loops/loops.h"
 
 typedef struct Sinker {

@@ -13,7 +13,8 @@ static Operand deref_operand(Module *m, const Inst *sibling) {
 }
 
 static bool starts_with_deref(const Inst *expression) {
-  const Inst *operation = debug_op(expression) == ShaderDebug_DebugExpression && expression->count ? inst_arg(expression, 0) : NULL;
+  const Inst *operation =
+      debug_op(expression) == ShaderDebug_DebugExpression && expression->count ? inst_arg(expression, 0) : NULL;
   if (!operation || debug_op(operation) != ShaderDebug_DebugOperation) return false;
   uint64_t code = 1;
   if (inst_arg(operation, 0)) constant_bits(inst_arg(operation, 0), &code);
@@ -25,7 +26,8 @@ static bool is_declaration(const Operand *mention) {
   const Inst *user = mention->user;
   if (!user->parent || operand_index(mention) != STORAGE) return false;
   Opcode op = debug_op(user);
-  return op == ShaderDebug_DebugDeclare || (op == ShaderDebug_DebugValue && starts_with_deref(inst_arg(user, EXPRESSION)));
+  return op == ShaderDebug_DebugDeclare ||
+         (op == ShaderDebug_DebugValue && starts_with_deref(inst_arg(user, EXPRESSION)));
 }
 
 static Inst *expression(Module *m, const Inst *sibling, const Operand *operations, uint32_t count) {
@@ -33,7 +35,8 @@ static Inst *expression(Module *m, const Inst *sibling, const Operand *operation
 }
 
 static Inst *value_like(Module *m, const Inst *declaration, Inst *value, Inst *how) {
-  Inst *described = inst_alloc(m, debug_op_like(declaration, ShaderDebug_DebugValue), declaration->type, declaration->count);
+  Inst *described =
+      inst_alloc(m, debug_op_like(declaration, ShaderDebug_DebugValue), declaration->type, declaration->count);
   inst_add_operands(m, described, OPERANDS(declaration->operands[SOURCE_VARIABLE], ID(value), ID(how)));
   inst_add_operands(m, described, declaration->operands + FIRST_INDEX, declaration->count - (uint32_t)FIRST_INDEX);
   described->position = declaration->position;

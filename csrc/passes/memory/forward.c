@@ -28,7 +28,9 @@ static void touch_as(Forwarder *f, Location *location, uint32_t effects) {
   if (effects & (EFFECT_READS | EFFECT_ORDERS)) touch_location(location, TOUCH_READ, f->time);
 }
 
-static bool is_pointer_value(const Inst *inst) { return inst->type && type_is_pointer(inst->type) && !is_function(inst); }
+static bool is_pointer_value(const Inst *inst) {
+  return inst->type && type_is_pointer(inst->type) && !is_function(inst);
+}
 
 static void touch_for(Forwarder *f, Inst *inst, uint32_t effects) {
   Location *spaces = f->all->spaces;
@@ -54,7 +56,8 @@ static Inst *value_of(Inst *access) { return access->op == OpStore ? inst_arg(ac
 
 static Inst *known_value(const Forwarder *f, const Location *location, const Location *wanted, const Block *block) {
   Inst *access = location->access;
-  if (!access || inst_removed(access) || location->access_time < MAX(f->block_start, last_touched(wanted, TOUCH_WRITE))) return NULL;
+  if (!access || inst_removed(access) || location->access_time < MAX(f->block_start, last_touched(wanted, TOUCH_WRITE)))
+    return NULL;
   /* In a shader, a rounded conversion may feed only stores. */
   if (has_decoration(value_of(access), DecorationFPRoundingMode)) return NULL;
   return dominates(inst_block(access), block) ? value_of(access) : NULL;
@@ -87,7 +90,8 @@ static void visit_load(Forwarder *f, Inst *load) {
   Location *location = locate(f->all, inst_arg(load, 0));
   Inst *value = find_value(f, location, load);
   if (value) {
-    if (value->op == OpLoad && location->access == value && can_merge_decorations(value, load)) merge_decorations(f->m, value, load);
+    if (value->op == OpLoad && location->access == value && can_merge_decorations(value, load))
+      merge_decorations(f->m, value, load);
     forward_load(f->m, load, value);
     return;
   }
@@ -110,7 +114,8 @@ static void visit_store(Forwarder *f, Inst *store) {
     inst_remove(f->m, store);
     return;
   }
-  if (is_overwritten_unseen(f, location) && inst_arg(location->store, 1)->type == inst_arg(store, 1)->type) inst_remove(f->m, location->store);
+  if (is_overwritten_unseen(f, location) && inst_arg(location->store, 1)->type == inst_arg(store, 1)->type)
+    inst_remove(f->m, location->store);
   touch_location(location, TOUCH_WRITE, f->time);
   location->access = location->store = store;
   location->access_time = location->store_time = f->time;
@@ -156,7 +161,8 @@ static void visit_block(Forwarder *f, Block *block, bool across_blocks) {
     uint32_t effects = inst_effects(f->m, inst);
     if (!(effects & (EFFECTS_LASTING | EFFECT_READS))) continue;
     f->time++;
-    if (!is_plain(inst, effects)) touch_for(f, inst, effects & EFFECT_VARIES && inst->op == OpLoad ? effects | EFFECT_WRITES : effects);
+    if (!is_plain(inst, effects))
+      touch_for(f, inst, effects & EFFECT_VARIES && inst->op == OpLoad ? effects | EFFECT_WRITES : effects);
     else if (inst->op == OpLoad) visit_load(f, inst);
     else visit_store(f, inst);
   }

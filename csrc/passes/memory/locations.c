@@ -75,7 +75,8 @@ static Location *locate_within(Locations *all, Inst *pointer, uint32_t depth) {
   if (location) return location;
   if (pointer_root(pointer) == pointer) return child_of(all, locate_object(all, pointer), 0, true);
   Inst *root = pointer_root(pointer);
-  if ((is_selection(pointer) || inst_is(pointer, TRAIT_ACCESS_CHAIN)) && depth < MAX_DERIVATION && pointer_root(root) == root)
+  if ((is_selection(pointer) || inst_is(pointer, TRAIT_ACCESS_CHAIN)) && depth < MAX_DERIVATION &&
+      pointer_root(root) == root)
     location = locate_chain(all, pointer, locate_within(all, inst_arg(pointer, 0), depth + 1));
   else location = anywhere_in_object(all, pointer);
   map_put(all->of_pointer, pointer, location);
@@ -99,7 +100,9 @@ uint32_t last_touched(const Location *location, Touch touch) {
   uint32_t time = MAX(location->history[touch].whole, location->history[touch].below);
   for (; location->parent; location = location->parent) {
     const History *history = &location->parent->history[touch];
-    uint32_t siblings = location->fixed ? history->unfixed : history->latest == location ? history->others : history->below;
+    uint32_t siblings = location->fixed               ? history->unfixed
+                        : history->latest == location ? history->others
+                                                      : history->below;
     time = MAX(time, MAX(history->whole, siblings));
   }
   return time;

@@ -7,7 +7,8 @@ static bool offset_of(const Inst *extract, uint64_t *offset) {
   *offset = 0;
   for (uint32_t i = 1; i < extract->count; i++) {
     uint32_t index = inst_word(extract, i);
-    uint32_t step = type->op == OpTypeVector ? type_width(type) / 8 : decoration_word(type, WHOLE, DecorationArrayStride, UINT32_MAX);
+    uint32_t step = type->op == OpTypeVector ? type_width(type) / 8
+                                             : decoration_word(type, WHOLE, DecorationArrayStride, UINT32_MAX);
     if (type->op == OpTypeStruct) step = decoration_word(type, index, DecorationOffset, UINT32_MAX);
     if (step == UINT32_MAX) return false;
     *offset += type->op == OpTypeStruct ? step : (uint64_t)step * index;
@@ -22,7 +23,8 @@ static bool is_narrowable(Module *m, const Inst *load) {
   for_each_use(use, load) {
     if (use->user->op != OpCompositeExtract || use->user->count < 2) return false;
     /* A column's lanes are not neighbours if its matrix is row-major. */
-    if (access_mask(load) & MemoryAccessAligned && (load->type->op == OpTypeVector || !offset_of(use->user, &offset))) return false;
+    if (access_mask(load) & MemoryAccessAligned && (load->type->op == OpTypeVector || !offset_of(use->user, &offset)))
+      return false;
   }
   return is_plain_access(m, load);
 }

@@ -260,7 +260,8 @@ static void fill_phi(Promoter *p, const Site *site) {
 static bool can_resolve(const Promoter *p, const Site *site) {
   Inst *type = variable_content(p->local->variable);
   if (p->m->options.before_legalization) return true;
-  if (site->joins || (site->above && !site->above->store)) return type_allows(p->m, type, ROLE_UNDEF) && type_allows(p->m, type, ROLE_PHI);
+  if (site->joins || (site->above && !site->above->store))
+    return type_allows(p->m, type, ROLE_UNDEF) && type_allows(p->m, type, ROLE_PHI);
   return site->above || variable_initializer(p->local->variable) || type_allows(p->m, type, ROLE_UNDEF);
 }
 
@@ -273,7 +274,8 @@ static void resolve(Promoter *p, Local *local) {
   add_join_sites(p, local);
   find_spans(p, local);
   for (Site *site = local->first; site; site = site->next)
-    if (site->load && can_resolve(p, site)) forward_load(p->m, site->load, site->joins ? phi_at(p, site) : value_after(p, site->above));
+    if (site->load && can_resolve(p, site))
+      forward_load(p->m, site->load, site->joins ? phi_at(p, site) : value_after(p, site->above));
   while (p->unfilled.count) fill_phi(p, vec_pop(&p->unfilled));
 }
 
@@ -328,7 +330,8 @@ static bool is_promotable(Module *m, Inst *variable, Work work) {
 void promote_locals(Module *m, Function *fn, PassCall *call) {
   /* An address that was kept in a variable no longer escapes once that is a value. */
   for (int round = 0, again = true; again && round < MAX_DERIVATION; round++) {
-    if (call->work & WORK_SPLIT_LOCALS) split_locals(m, fn, (uint64_t)pass_number(call, 0, 0), call->work & WORK_PROMOTE);
+    if (call->work & WORK_SPLIT_LOCALS)
+      split_locals(m, fn, (uint64_t)pass_number(call, 0, 0), call->work & WORK_PROMOTE);
     if (!(call->work & WORK_PROMOTE)) return;
     Arena *scratch = scratch_open(m);
     InstVec variables = {0};

@@ -25,7 +25,8 @@ static bool is_known(const Lane *lane) { return is_constant(lane->vector ? lane-
 
 static Lane scalar_lane(Inst *scalar) {
   if (is_undef(scalar)) return (Lane){0};
-  bool is_lane = scalar->op == OpCompositeExtract && scalar->count == 2 && inst_arg(scalar, 0)->type->op == OpTypeVector;
+  bool is_lane =
+      scalar->op == OpCompositeExtract && scalar->count == 2 && inst_arg(scalar, 0)->type->op == OpTypeVector;
   return is_lane ? (Lane){scalar, inst_arg(scalar, 0), inst_word(scalar, 1)} : (Lane){scalar};
 }
 
@@ -191,7 +192,8 @@ static Inst *shuffle_run(Module *m, Inst *construct) {
     operands[0] = ID(sources[0]);
     operands[1] = ID(sources[1] ? sources[1] : sources[0]);
     Builder b = builder_before(m, construct);
-    Inst *piece = emit(&b, OpVectorShuffle, type_vector(m, type_scalar(construct->type), run.count), operands, 2 + run.count);
+    Inst *piece =
+        emit(&b, OpVectorShuffle, type_vector(m, type_scalar(construct->type), run.count), operands, 2 + run.count);
     Inst *shorter = emit_instead(m, construct, OpCompositeConstruct, construct->operands, construct->count);
     inst_set_arg(m, shorter, first, piece);
     inst_remove_operands(m, shorter, first + 1, run.count - 1);

@@ -48,7 +48,9 @@ static bool chains_equal(const Inst *a, const Inst *b) {
   for (uint32_t i = a->count; i-- > 0;) {
     const Inst *x = inst_arg(a, i);
     const Inst *y = inst_arg(b, i);
-    if (x != y && (x->op != OpConstant || y->op != OpConstant || x->operands->bits != y->operands->bits || index_key(x) != index_key(y))) return false;
+    if (x != y && (x->op != OpConstant || y->op != OpConstant || x->operands->bits != y->operands->bits ||
+                   index_key(x) != index_key(y)))
+      return false;
   }
   return true;
 }
@@ -57,7 +59,7 @@ bool values_equal(const Inst *a, const Inst *b) {
   if (a->op != b->op || a->type != b->type || a->count != b->count) return false;
   if (op_info(inst_op(a))->effects & EFFECT_BOUND && a->parent != b->parent) return false;
   if (inst_is(a, TRAIT_ACCESS_CHAIN)) return chains_equal(a, b);
- if (operands_equal(a->operands, b->operands, a->count)) return true;
+  if (operands_equal(a->operands, b->operands, a->count)) return true;
   if (inst_is(a, TRAIT_COMMUTATIVE)) return inst_arg(a, 0) == inst_arg(b, 1) && inst_arg(a, 1) == inst_arg(b, 0);
   return a->op == OpPhi && phis_equal(a, b);
 }
