@@ -26,7 +26,6 @@ end)
 
 describe("strip_nonsemantic", function()
   it("removes prints and shader debug information, and keeps names and lines", function()
-    support.need_recent_tools()
     support.need_recent_tools() -- An older glslang emits OpLine beside its debug information.
     for _, flags in ipairs { "-g", "-gV" } do
       local m = support.glsl(PRINTS, "comp", flags)

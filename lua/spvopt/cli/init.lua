@@ -245,7 +245,7 @@ function M.main(words)
     ok, result = false, "cannot write standard output"
   end
   if not ok then log(M.error_line(result)) end
-  return ok and result
+  return ok and result == true
 end
 
 return M
