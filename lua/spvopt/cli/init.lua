@@ -241,11 +241,10 @@ end
 ---@return boolean succeeded
 function M.main(words)
   local ok, result = pcall(run, words)
-  if ok and not io.stdout:flush() then
-    ok, result = false, "cannot write standard output"
-  end
-  if not ok then log(M.error_line(result)) end
-  return ok and result == true
+  local problem = not ok and result or ok and not io.stdout:flush() and "cannot write standard output"
+  if ok and not problem then return result end
+  log(M.error_line(problem))
+  return false
 end
 
 return M
