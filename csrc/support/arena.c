@@ -5,9 +5,9 @@
 
 #ifdef SEPARATE_ALLOCATIONS
 /* Every allocation gets a chunk of its own, so that a sanitizer sees its bounds and its lifetime. */
-enum { LARGE = 0 };
+static const size_t LARGE = 0;
 #else
-enum { LARGE = 8 << 10 };
+static const size_t LARGE = 8 << 10;
 #endif
 enum { FIRST_CHUNK = 16 << 10, LARGEST_CHUNK = 256 << 10 };
 
