@@ -74,6 +74,34 @@ describe("modify_maximal_reconvergence", function()
     assert.is_true(m:modify_maximal_reconvergence "remove")
     assert.valid_with(m, { lacks = { "SPV_KHR_maximal_reconvergence", "MaximallyReconvergesKHR" } })
   end)
+
+  it("refuses a ray tracing instruction in a callee", function()
+    local source = [[#version 460
+      #extension GL_EXT_ray_tracing : require
+      void report() { reportIntersectionEXT(1, 0); }
+      void main() { report(); }]]
+    local m = support.glsl(source, "rint", "--target-env vulkan1.2")
+    support.raises("forbids OpReportIntersectionKHR, as in 'main'", m.modify_maximal_reconvergence, m, "add")
+    assert.is_false(m:has_extension "SPV_KHR_maximal_reconvergence")
+  end)
+
+  it("refuses the control flow that the mode forbids", function()
+    local SELECTION = [[
+      OpSelectionMerge %merge None
+      OpBranchConditional %true %left $right
+      %left = OpLabel
+      OpBranch %join
+      %right = OpLabel
+      OpBranch %join
+      %join = OpLabel
+      OpBranch %merge
+      %merge = OpLabel
+      OpReturn]]
+    for right, reason in pairs { ["%%left"] = "equal targets", ["%%right"] = "paths that meet" } do
+      local m = support.shader((SELECTION:gsub("%$right", right)))
+      support.raises(reason, m.modify_maximal_reconvergence, m, "add")
+    end
+  end)
 end)
 
 describe("strength_reduction", function()
