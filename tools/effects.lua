@@ -25,7 +25,7 @@ local rows = {
       Logical* Select IEqual INotEqual ?GreaterThan* ?LessThan* FOrd* FUnord* ConvertSToF ConvertUToF UConvert SConvert
       FConvert QuantizeToF16 SatConvert* ConvertFToBF16INTEL ConvertBF16ToFINTEL RoundFToTF32INTEL Transpose PtrEqual
       PtrNotEqual PtrDiff GenericPtrMemSemantics ImageSparseTexelsResident BitCastArrayQCOM UCount*ZerosINTEL Abs?SubINTEL
-      ?AddSatINTEL ?SubSatINTEL ?Average*INTEL ?Mul32x16INTEL GroupNonUniformBallotBitExtract
+      ?AddSatINTEL ?SubSatINTEL ?Average*INTEL ?Mul32x16INTEL
       GLSL.Round* GLSL.Trunc GLSL.?Abs GLSL.?Sign GLSL.Floor GLSL.Ceil GLSL.Fract GLSL.Radians GLSL.Degrees GLSL.?Min
       GLSL.?Max GLSL.?Clamp GLSL.Step GLSL.Fma GLSL.Find* AMDMinMax.*]],
   },
@@ -138,6 +138,8 @@ local traits = {
   VARIABLE = "Variable UntypedVariableKHR",
   ACCESS_CHAIN = "AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain",
   ATOMIC = "Atomic*",
+  DERIVATIVE = "DPd* Fwidth*",
+  IMPLICIT_LOD = "Image*ImplicitLod ImageQueryLod",
   NOTE = "Name MemberName Decorate* MemberDecorate* TypeForwardPointer",
   DECORATION = "Decorate* MemberDecorate*",
   MARK = "Line NoLine *.DebugLine *.DebugNoLine *.DebugScope *.DebugNoScope",

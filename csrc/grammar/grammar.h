@@ -31,6 +31,8 @@ typedef enum Trait {
   TRAIT_NON_SEMANTIC = 1 << 16,
   TRAIT_COMMUTATIVE = 1 << 17,
   TRAIT_LANEWISE = 1 << 18, /* Lane i of the result needs only lane i of each vector operand. */
+  TRAIT_DERIVATIVE = 1 << 19,
+  TRAIT_IMPLICIT_LOD = 1 << 20, /* An image instruction that takes derivatives of its coordinate. */
 } Trait;
 
 /* An instruction with none of these is pure: it may be dropped, merged and run anywhere. */

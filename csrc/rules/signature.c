@@ -25,8 +25,6 @@ static Signature core_signature(Opcode op) {
     return (Signature){"Bt", INTS};
   case OpFNegate: case OpFAdd: case OpFSub: case OpFMul: case OpFDiv: case OpFRem: case OpFMod: case OpFmaKHR:
     return (Signature){"TT", FLOATS};
-  case OpQuantizeToF16: case OpDPdx: case OpDPdy: case OpFwidth: case OpDPdxFine: case OpDPdyFine: case OpFwidthFine:
-  case OpDPdxCoarse: case OpDPdyCoarse: case OpFwidthCoarse: return (Signature){"TT", {FORM_FLOAT, .width = 32}};
   case OpIsNan: case OpIsInf: case OpIsFinite: case OpIsNormal: case OpSignBitSet: case OpLessOrGreater: case OpOrdered:
   case OpUnordered: case OpFOrdEqual: case OpFUnordEqual: case OpFOrdNotEqual: case OpFUnordNotEqual:
   case OpFOrdLessThan: case OpFUnordLessThan: case OpFOrdGreaterThan: case OpFUnordGreaterThan:
@@ -109,6 +107,7 @@ static Signature opencl_signature(Opcode op) {
 Signature signature_of(Opcode op) {
   if (op >= GLSL_Round && op <= GLSL_NClamp) return glsl_signature(op);
   if (op >= OpenCL_acos && op <= OpenCL_u_mad_hi) return opencl_signature(op);
+  if (op_is(op, TRAIT_DERIVATIVE) || op == OpQuantizeToF16) return (Signature){"TT", {FORM_FLOAT, .width = 32}};
   return core_signature(op);
 }
 

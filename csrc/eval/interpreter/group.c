@@ -260,18 +260,11 @@ static void execute_one(const Group *g, uint32_t who) {
   case OpSubgroupReadInvocationKHR:
   case OpSubgroupShuffleINTEL:
   case OpSubgroupShuffleXorINTEL: shuffle(g, who); break;
-  case OpDPdx:
-  case OpDPdy:
-  case OpFwidth:
-  case OpDPdxFine:
-  case OpDPdyFine:
-  case OpFwidthFine:
-  case OpDPdxCoarse:
-  case OpDPdyCoarse:
-  case OpFwidthCoarse:
-    for (uint32_t lane = 0; lane < cells; lane++) result(g, who)[lane] = derivative(g, who, lane);
-    break;
   default:
+    if (op_is(g->code->op, TRAIT_DERIVATIVE)) {
+      for (uint32_t lane = 0; lane < cells; lane++) result(g, who)[lane] = derivative(g, who, lane);
+      break;
+    }
     if (!takes_implicit_lod(g->code->op)) unsupported(g->machine, g->code);
     execute_image(g->machine, g->threads[who], g->code);
     if (!quad_is_whole(g, who)) fill_cells(result(g, who), UNDEFINED_CELL, cells);

@@ -5,29 +5,7 @@
 #include "passes/interface/variables.h"
 #include "passes/legalize/legalize.h"
 
-static bool needs_derivatives(const Inst *inst) {
-  switch (inst->op) {
-  case OpDPdx:
-  case OpDPdy:
-  case OpFwidth:
-  case OpDPdxFine:
-  case OpDPdyFine:
-  case OpFwidthFine:
-  case OpDPdxCoarse:
-  case OpDPdyCoarse:
-  case OpFwidthCoarse:
-  case OpImageSampleImplicitLod:
-  case OpImageSampleDrefImplicitLod:
-  case OpImageSampleProjImplicitLod:
-  case OpImageSampleProjDrefImplicitLod:
-  case OpImageSparseSampleImplicitLod:
-  case OpImageSparseSampleDrefImplicitLod:
-  case OpImageSparseSampleProjImplicitLod:
-  case OpImageSparseSampleProjDrefImplicitLod:
-  case OpImageQueryLod: return true;
-  default: return false;
-  }
-}
+static bool needs_derivatives(const Inst *inst) { return inst_is(inst, TRAIT_DERIVATIVE | TRAIT_IMPLICIT_LOD); }
 
 static bool has_derivatives(const Module *m, uint32_t stage) {
   for_each_in_section(mode, m, SECTION_MODES)
