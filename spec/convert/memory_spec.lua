@@ -107,6 +107,14 @@ describe("convert_to_untyped", function()
   end)
 
   it("leaves a kernel", function() assert.is_false(support.kernel("OpReturnValue %x"):convert_to_untyped()) end)
+
+  it("leaves a module that stores a rounded conversion", function()
+    local m = glsl [[#extension GL_EXT_shader_16bit_storage : require
+      layout(binding = 0) buffer B { float wide; float16_t narrow; };
+      void main() { narrow = float16_t(wide); }]]
+    m:instructions "OpFConvert"():decorate("FPRoundingMode", "RTZ")
+    assert.is_false(m:convert_to_untyped())
+  end)
 end)
 
 describe("graphics_robust_access", function()

@@ -121,6 +121,11 @@ describe("drop_blanket_hints", function()
 end)
 
 describe("respell_for_llvm", function()
+  local function written_by(generator, m)
+    local bytes = m:binary()
+    return require("spvopt").parse(bytes:sub(1, 8) .. string.pack("=I4", generator << 16) .. bytes:sub(13))
+  end
+
   local function building(generator)
     local m = kernel(
       [[%table = OpVariable %ptr_Function_pair Function %values
@@ -140,9 +145,30 @@ describe("respell_for_llvm", function()
         OpReturnValue %r]],
       { globals = "%values = OpConstantComposite %pair %int_5 %int_7" }
     )
-    local bytes = m:binary()
-    return require("spvopt").parse(bytes:sub(1, 8) .. string.pack("=I4", generator << 16) .. bytes:sub(13))
+    return written_by(generator, m)
   end
+
+  it("inserts only what differs from the value that the other parts came from, and each lane's value once", function()
+    local m = written_by(
+      6,
+      kernel(
+        [[%old = OpLoad %nest %p
+        %kept = OpCompositeExtract %int %old 0 1
+        %lanes = OpCompositeExtract %v4int %old 1
+        %last = OpCompositeExtract %int %lanes 3
+        %two = OpCompositeConstruct %pair %x %kept
+        %four = OpCompositeConstruct %v4int %x %x %x %last
+        %new = OpCompositeConstruct %nest %two %four
+        OpStore %p %new
+        OpReturnValue %x]],
+        { globals = "%nest = OpTypeStruct %pair %v4int", params = "%p:%ptr_CrossWorkgroup_nest %x:%int" }
+      )
+    )
+    local before = m:clone()
+    assert.is_true(m:respell_for_llvm())
+    assert.valid_with(m, { count = { OpCompositeInsert = 3, OpVectorShuffle = 1, OpCompositeExtract = 1 } })
+    assert(require("spvopt").compare(before, m))
+  end)
 
   it("spells constructs, uneven shuffles and initializers as the translator does", function()
     local m = building(6)
@@ -159,8 +185,11 @@ end)
 
 describe("narrow_indices", function()
   local function indexing(conversion)
-    local body =
-      "%i = $conversion\n%q = OpPtrAccessChain %ptr_CrossWorkgroup_int %p %i\n%r = OpLoad %int %q\nOpReturnValue %r"
+    local body = [[%half = OpShiftRightLogical %int %x %int_1
+      %i = $conversion
+      %q = OpPtrAccessChain %ptr_CrossWorkgroup_int %p %i
+      %r = OpLoad %int %q
+      OpReturnValue %r]]
     return kernel(body, { params = "%p:%ptr_CrossWorkgroup_int %x:%int %wide:%long", conversion = conversion })
   end
 
@@ -170,6 +199,30 @@ describe("narrow_indices", function()
     assert.valid_with(m, { has = "%p %x", lacks = "OpSConvert" })
     assert.is_false(indexing("OpUConvert %long %x"):narrow_indices())
     assert.is_false(indexing("OpSConvert %int %wide"):narrow_indices())
+  end)
+
+  it("drops the zero extension of what has no sign bit, by its bits or by a test on the way", function()
+    assert.is_true(indexing("OpUConvert %long %half"):narrow_indices())
+    local function guarded(test, targets)
+      local body = [[%i = OpUConvert %long %x
+        %test = $test
+        OpBranchConditional %test $targets
+        %load = OpLabel
+        %q = OpPtrAccessChain %ptr_CrossWorkgroup_int %p %i
+        %r = OpLoad %int %q
+        OpReturnValue %r
+        %skip = OpLabel
+        OpReturnValue %x]]
+      local params = "%p:%ptr_CrossWorkgroup_int %x:%int %y:%int"
+      return kernel(body, { params = params, test = test, targets = targets }):narrow_indices()
+    end
+    assert.is_true(guarded("OpULessThan %bool %x %int_9", "%load %skip"))
+    assert.is_true(guarded("OpUGreaterThan %bool %x %int_9", "%skip %load"))
+    assert.is_true(guarded("OpUGreaterThan %bool %int_9 %x", "%load %skip"))
+    assert.is_false(guarded("OpULessThan %bool %x %int_9", "%skip %load"))
+    assert.is_false(guarded("OpULessThan %bool %int_9 %x", "%load %skip"))
+    assert.is_false(guarded("OpULessThan %bool %x %y", "%load %skip"))
+    assert.is_false(guarded("OpSLessThan %bool %x %int_9", "%load %skip"))
   end)
 end)
 

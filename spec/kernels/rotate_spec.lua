@@ -28,7 +28,19 @@ describe("rotate_loops", function()
     assert(spv.compare(before, m))
   end)
 
-  it("leaves a loop that may not be entered, or whose exit is shared with a break", function()
+  it("copies the test ahead of a loop that may not be entered, where that needs no new phi", function()
+    local loop = LOOP:gsub("%%r = OpISub %%int %%a %%i", "%%r = OpPhi %%int %%a %%top")
+    local m = support.kernel(loop, { first = "%x", leave = "OpBranch %latch" })
+    local before = m:clone()
+    assert.is_true(m:rotate_loops())
+    assert.valid_with(m, { has = { "OpULessThan %bool %x", "OpULessThan %bool %next" }, lacks = "OpBranch" })
+    for x = 0, 4 do
+      local request = { arguments = { x, 9, true } }
+      assert.equal(before:execute(request).result, m:execute(request).result)
+    end
+  end)
+
+  it("leaves a loop whose result would need a new phi, or whose exit is shared with a break", function()
     assert.is_false(support.kernel(LOOP, { first = "%x", leave = "OpBranch %latch" }):rotate_loops())
     assert.is_false(support.kernel(LOOP, { first = "%int_3", leave = "OpBranch %latch" }):rotate_loops())
     local leave = "OpBranchConditional %again %exit %latch"

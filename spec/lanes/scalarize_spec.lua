@@ -254,3 +254,23 @@ describe("scalarize", function()
     end)
   end)
 end)
+
+describe("scalarize with load_store", function()
+  it("splits a rounded conversion together with its store, and not without", function()
+    local m = support.glsl(
+      [[#version 460
+      #extension GL_EXT_shader_explicit_arithmetic_types : require
+      layout(binding = 0) buffer B { vec3 wide; f16vec3 narrow; };
+      void main() { narrow = f16vec3(wide); }]],
+      "comp",
+      "--target-env vulkan1.1"
+    )
+    m:add_capability "Float16"
+    m:instructions "OpFConvert"():decorate("FPRoundingMode", "RTZ")
+    local before = m:clone()
+    assert.is_false(m:scalarize())
+    assert.is_true(m:scalarize { load_store = true })
+    assert.valid_with(m, { env = "vulkan1.1", count = { OpFConvert = 3, RTZ = 3, OpStore = 3 } })
+    assert(require("spvopt").compare(before, m))
+  end)
+end)

@@ -27,6 +27,8 @@ static bool has_explicit_workgroup(const Module *m) {
 
 /* Whether it means the same with an untyped pointer, or can be made to. */
 static bool takes_untyped(const Inst *inst) {
+  /* The rules for a rounded conversion speak of the type that its store's pointer points at. */
+  if (inst->op == OpStore && has_decoration(inst_arg(inst, 1), DecorationFPRoundingMode)) return false;
   if (inst_is(inst, TRAIT_ACCESS_CHAIN | TRAIT_ATOMIC | TRAIT_NON_SEMANTIC | TRAIT_DEBUG)) return true;
   /* clang-format off */
   switch (inst->op) {

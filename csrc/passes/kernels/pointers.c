@@ -1,3 +1,4 @@
+#include "analysis/known.h"
 #include "ir/walk.h"
 #include "passes/kernels/kernels.h"
 
@@ -57,13 +58,44 @@ void simplify_pointers(Module *m, Function *fn, PassCall *call) {
   if (has_raw_accesses || m->edits != before) retype_accesses(m, fn);
 }
 
+enum { MAX_GUARD_DISTANCE = 8 };
+
+static bool has_clear_sign(const Inst *value) { return known_bits(value).smin >= 0; }
+
+/* Whether `block` is entered only after `value` was found to be below something without a sign bit. */
+static bool is_entered_below_sign(const Block *block, const Inst *value) {
+  const Block *from = sole_predecessor(block);
+  if (!from || from->body.last->op != OpBranchConditional || successor(from, 0) == successor(from, 1)) return false;
+  const Inst *test = inst_arg(from->body.last, 0);
+  bool less = test->op == OpULessThan || test->op == OpULessThanEqual;
+  if (!less && test->op != OpUGreaterThan && test->op != OpUGreaterThanEqual) return false;
+  uint32_t lower = less != (successor(from, 0) == block);
+  return inst_arg(test, lower) == value && has_clear_sign(inst_arg(test, !lower));
+}
+
+static bool is_never_negative(Module *m, const Inst *value, const Block *block) {
+  if (has_clear_sign(value)) return true;
+  require_flow(m, block_function(block));
+  for (uint32_t i = 0; block && i < MAX_GUARD_DISTANCE; i++, block = immediate_dominator(block))
+    if (is_entered_below_sign(block, value)) return true;
+  return false;
+}
+
+/* Whether `wide`, as an index in `block`, is the same as its operand would be. */
+static bool extends_like_index(Module *m, const Inst *wide, const Block *block) {
+  if (wide->op != OpSConvert && wide->op != OpUConvert) return false;
+  const Inst *narrow = inst_arg(wide, 0);
+  if (type_width(narrow->type) > type_width(wide->type) || wide->flags & INST_DECORATED) return false;
+  return wide->op == OpSConvert || is_never_negative(m, narrow, block);
+}
+
 void narrow_indices(Module *m, Function *fn, PassCall *call) {
   (void)call;
   if (m->structured) return;
   for_each_in_function(chain, fn) {
     for (uint32_t i = 1; inst_is(chain, TRAIT_ACCESS_CHAIN) && i < chain->count; i++) {
       Inst *wide = inst_arg(chain, i);
-      if (wide->op != OpSConvert || type_width(inst_arg(wide, 0)->type) > type_width(wide->type)) continue;
+      if (!extends_like_index(m, wide, inst_block(chain))) continue;
       inst_set_arg(m, chain, i, inst_arg(wide, 0));
       if (!wide->uses) inst_remove(m, wide);
     }

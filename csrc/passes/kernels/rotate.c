@@ -4,11 +4,13 @@
  *     top:  i = phi(0, next); if (!(i < 8)) goto out;             top:  i = phi(0, next); ...; next = i + 1;
  *           ...; next = i + 1; goto top;                    =>          if (next < 8) goto top;
  *
+ * A test of one instruction may also be copied ahead of the loop, if nothing after the loop then needs a new phi.
  * Structured loops are left alone, since there it saves no block.
  */
 #include "eval/eval.h"
 #include "passes/flow/flow.h"
 #include "passes/kernels/kernels.h"
+#include "passes/values/values.h"
 
 enum { MAX_TEST = 4, MAX_TEST_OPERANDS = 3 };
 
@@ -63,18 +65,24 @@ static bool evaluate_on_entry(Rotation *r, const Inst *inst) {
          evaluate(inst_op(inst), args, inst->count, &modes, result) == OUTCOME_DEFINED && !result->disputed;
 }
 
-/* Whether the header holds a short test and nothing else, and that passes with the values on entry. */
-static bool passes_on_entry(Rotation *r) {
+/* Whether the header holds a short test and nothing else. */
+static bool only_tests(const Rotation *r) {
   Block *header = r->loop->header;
   uint32_t size = 0;
-  map_clear(r->values);
   for_each_inst(inst, header) {
     if (!is_test(inst)) continue;
     if (++size > MAX_TEST || inst->count > MAX_TEST_OPERANDS || !inst->type || inst_effects(r->m, inst)) return false;
     for_each_use(use, inst)
       if (inst_block(use->user) != header || use->user->op == OpPhi) return false;
-    if (!evaluate_on_entry(r, inst)) return false;
   }
+  return true;
+}
+
+static bool passes_on_entry(Rotation *r) {
+  Block *header = r->loop->header;
+  map_clear(r->values);
+  for_each_inst(inst, header)
+    if (is_test(inst) && !evaluate_on_entry(r, inst)) return false;
   Value taken;
   return value_on_entry(r, inst_arg(block_terminator(header), 0), &taken) &&
          r->exit_operand == (taken.lanes[0] ? 2U : 1U);
@@ -96,6 +104,37 @@ static bool find_later_uses(Rotation *r) {
     }
   }
   return true;
+}
+
+/* The test, if a copy of it can take the place of the branch into the loop, and leaves the code smaller. */
+static Inst *test_to_copy(const Rotation *r) {
+  Block *header = r->loop->header;
+  Inst *test = inst_arg(block_terminator(header), 0);
+  if (block_terminator(r->before)->op != OpBranch || block_merge(r->before) || inst_block(test) != header) return NULL;
+  /* An exit that heads a loop would gain an edge, and may have to be rotated itself. */
+  if (r->exit->flow->loop && r->exit->flow->loop->header == r->exit) return NULL;
+  for_each_inst(inst, header)
+    if (is_test(inst) != (inst == test)) return NULL;
+  for (uint32_t i = 0; i < r->later_uses.count; i++)
+    if (use_block(r->later_uses.items[i]) != header) return NULL;
+  return test;
+}
+
+static void test_before_entering(Rotation *r, Inst *test) {
+  Module *m = r->m;
+  Block *header = r->loop->header;
+  map_clear(r->values);
+  for_each_phi(phi, header) map_put(r->values, phi, phi_input(phi, r->before));
+  Builder b = builder_at_end(m, r->before);
+  b.position = test->position;
+  Inst *copy = emit(&b, inst_op(test), test->type, test->operands, test->count);
+  copy_decorations(m, copy, test);
+  for (uint32_t i = 0; i < copy->count; i++)
+    if (inst_arg(copy, i)) inst_set_arg(m, copy, i, map_or_self(r->values, inst_arg(copy, i)));
+  for_each_phi(phi, r->exit) phi_add_input(m, phi, map_or_self(r->values, phi_input(phi, header)), r->before);
+  Block *targets[] = {header, r->exit};
+  inst_rewrite(m, block_terminator(r->before), OpBranchConditional,
+               OPERANDS(ID(copy), LABEL(targets[r->exit_operand == 1]), LABEL(targets[r->exit_operand == 2])));
 }
 
 static void rotate(Rotation *r) {
@@ -129,11 +168,21 @@ void rotate_loops(Module *m, Function *fn, PassCall *call) {
   bool rotated = false;
   for (uint32_t i = 0; i < flow->loops.count; i++) {
     r.loop = &flow->loops.items[i];
-    if (!has_shape(&r) || !passes_on_entry(&r) || !find_later_uses(&r)) continue;
+    if (!has_shape(&r) || !only_tests(&r) || !find_later_uses(&r)) continue;
+    if (!passes_on_entry(&r)) {
+      Inst *test = test_to_copy(&r);
+      if (!test) continue;
+      test_before_entering(&r, test);
+      find_later_uses(&r); /* The exit's phis have grown, and so their operands may have moved. */
+    }
     rotate(&r);
     rotated = true;
   }
   scratch_close(scratch);
+  if (!rotated) return;
   PassCall merge = nested_call(m, WORK_MERGE_BLOCKS);
-  if (rotated) simplify_flow(m, fn, &merge);
+  simplify_flow(m, fn, &merge);
+  /* A body that always runs has values that the code after it can reuse. */
+  PassCall number = nested_call(m, WORK_NUMBER_LOCALLY | WORK_NUMBER_GLOBALLY);
+  if (number.work) simplify_function(m, fn, &number);
 }

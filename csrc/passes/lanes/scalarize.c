@@ -112,6 +112,19 @@ static bool is_written_whole(Inst *pointer) {
   return built_in == BuiltInPrimitiveLineIndicesEXT || built_in == BuiltInPrimitiveTriangleIndicesEXT;
 }
 
+/* In a shader, only a store may use a conversion that names its rounding. */
+static bool is_bound_to_stores(const Module *m, const Inst *value) {
+  return m->structured && value->op == OpFConvert && has_decoration(value, DecorationFPRoundingMode);
+}
+
+static Inst *stored_piece(Scalarizer *s, Builder *b, Inst *value, uint32_t first, uint32_t count) {
+  if (!is_bound_to_stores(s->module, value)) return piece_of(&s->pieces, value, first, count);
+  Inst *source = piece_of(&s->pieces, inst_arg(value, 0), first, count);
+  Inst *piece = EMIT(b, OpFConvert, resized(s->module, value->type, count), ID(source));
+  copy_decorations(s->module, piece, value);
+  return piece;
+}
+
 static void split_access(Scalarizer *s, Inst *inst, Inst *type) {
   Module *m = s->module;
   Inst *pointer = inst_arg(inst, 0);
@@ -123,9 +136,10 @@ static void split_access(Scalarizer *s, Inst *inst, Inst *type) {
   Parts parts = {.count = 0};
   for_each_fragment(first, count, cut) {
     Inst *address = fragment_pointer(&b, pointer, type, first, count);
+    Inst *value = inst->type ? NULL : stored_piece(s, &b, inst_arg(inst, 1), first, count);
     Inst *piece = emit(&b, inst_op(inst), inst->type ? resized(m, type, count) : NULL, inst->operands, inst->count);
     inst_set_arg(m, piece, 0, address);
-    if (!inst->type) inst_set_arg(m, piece, 1, piece_of(&s->pieces, inst_arg(inst, 1), first, count));
+    if (value) inst_set_arg(m, piece, 1, value);
     align_piece(m, piece, first * type_width(type) / 8);
     add_part(s, &parts, piece, inst);
   }
@@ -158,8 +172,7 @@ static Inst *emit_fragment(Scalarizer *s, Builder *b, const Inst *inst, Inst *ty
 static void split_lanewise(Scalarizer *s, Inst *inst) {
   Module *m = s->module;
   Cut cut = cut_of_operation(s, inst, inst->type);
-  /* In a shader, only a store may use a conversion that names its rounding. */
-  if (!divides(cut) || (m->structured && has_decoration(inst, DecorationFPRoundingMode))) return;
+  if (!divides(cut) || is_bound_to_stores(m, inst)) return;
   Builder b = builder_before(m, inst);
   Parts parts = {.count = 0};
   for_each_fragment(first, count, cut)

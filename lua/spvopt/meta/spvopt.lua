@@ -550,7 +550,7 @@ function Module:merge_return() end
 ---@return any
 function Module:modify_maximal_reconvergence(...) end
 
----In kernels, drop the sign extension of an index, which an access chain does itself.
+---In kernels, drop the extension of an index where an access chain does the same itself.
 ---@return any
 function Module:narrow_indices() end
 
@@ -631,7 +631,7 @@ function Module:resolve_resources() end
 ---@return any
 function Module:respell_for_llvm() end
 
----In kernels, move a loop's test to the bottom where it is known to pass on entry.
+---In kernels, move a loop's test to the bottom where that saves instructions.
 ---@return any
 function Module:rotate_loops() end
 

@@ -69,6 +69,13 @@ return {
     "r@UConvert(w@$op(UConvert(x), #c)) if width(r) < width(w) and width(x) == width(r) => $op(x, c + 0)",
     "r@UConvert(w@$op(SConvert(x), #c)) if width(r) < width(w) and width(x) == width(r) => $op(x, c + 0)",
   }),
+  variants("op; IAdd IMul BitwiseAnd BitwiseOr BitwiseXor", {
+    name = "narrow-arithmetic",
+    "r@UConvert(w@$op(UConvert(x), y)) if width(r) < width(w) and width(x) == width(r) and single_use(w)"
+      .. " => $op(x, UConvert(y))",
+    "r@UConvert(w@$op(SConvert(x), y)) if width(r) < width(w) and width(x) == width(r) and single_use(w)"
+      .. " => $op(x, UConvert(y))",
+  }),
   {
     name = "float-conversion-chain",
     "FConvert(y@FConvert(x)) if width(y) > width(x) => FConvert(x)",
