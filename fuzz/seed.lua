@@ -1,4 +1,5 @@
--- Fills the fuzzers' corpus: each module that the file `modules` lists, in both forms, and each line of text seeds.
+-- Fills the fuzzers' corpus: each line of the text seeds, the rules in the files that the file `rules` lists, and the
+-- modules that the file `modules` lists, in both forms.
 local spv = require "spvopt"
 local params = ...
 local count = 0
@@ -14,6 +15,13 @@ end
 for _, kind in ipairs { "rules", "types" } do
   for line in io.lines(("fuzz/seeds/%s.txt"):format(kind)) do
     add(kind, line)
+  end
+end
+
+for path in io.lines(params.rules) do
+  for line in io.lines(path) do
+    local rule = line:match '"([^"]* => [^"]*)"'
+    if rule then add("rules", rule) end
   end
 end
 

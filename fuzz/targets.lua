@@ -4,13 +4,41 @@ local name, starve = ...
 
 local EMPTY = "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450"
 
--- Presets are half of all choices, and the passes that need no argument are the rest.
-local steps = {}
+-- For the passes that need one.
+local ARGUMENTS = {
+  ["convert-to-sampled-image"] = "'0:0 0:1'",
+  ["eliminate-dead-output-stores"] = "0",
+  ["loop-fission"] = "2",
+  ["loop-fusion"] = "99",
+  ["loop-unroll-partial"] = "2",
+  ["modify-maximal-reconvergence"] = "add",
+  ["set-spec-const-default-value"] = "0:2",
+  ["struct-packing"] = "UBO:std140",
+  ["switch-descriptorset"] = "0:1",
+}
+
+---The interpreter, on a short leash.
+---@param m spvopt.Module
+local function interpret(m) spv.compare(m, m, { seeds = 1, step_limit = 2000 }) end
+
+local PRESETS = { "-O", "-Os", "-O", "-Os", "--legalize-hlsl", "--fast-math -Os", "--specialize", interpret }
+
+local passes = { "--scalarize=load_store" }
 for _, pass in ipairs(spv.passes) do
-  if not pass.usage or pass.usage:find "^%[" then
-    steps[#steps + 1] = "--" .. pass.name
-    steps[#steps + 1] = ({ "-O", "-Os", "-O", "--legalize-hlsl", "--fast-math -Os" })[#steps % 5 + 1]
+  local argument = pass.usage:find "^[^[]" and assert(ARGUMENTS[pass.name], pass.name)
+  passes[#passes + 1] = "--" .. pass.name .. (argument and "=" .. argument or "")
+end
+
+---A third of all choices are a preset, and the rest are one pass or a few.
+---@param seed integer
+---@return spvopt.Step[]
+local function choose_steps(seed)
+  math.randomseed(seed)
+  local steps = {}
+  for i = 1, ({ 0, 0, 1, 1, 2, 4 })[math.random(6)] do
+    steps[i] = passes[math.random(#passes)]
   end
+  return steps[1] and steps or { PRESETS[math.random(#PRESETS)] }
 end
 
 ---@param data string
@@ -45,11 +73,15 @@ local targets = { reader = round_trip, assembler = round_trip }
 function targets.optimizer(data)
   local m <close> = #data >= 12 and parse(data) or nil
   if not m then return end
-  local step = steps[(string.unpack("<I4", data, 9) + #data // 4) % #steps + 1]
-  if os.getenv "FUZZ_VERBOSE" then io.stderr:write("running ", step, "\n") end
-  if not pcall(m.run, m, step) then return end
+  local names = ""
+  for _, step in ipairs(choose_steps(string.unpack("<I4", data, 9) + #data)) do
+    local step_name = step == interpret and "the interpreter" or step
+    names = ("%s %s"):format(names, step_name)
+    if os.getenv "FUZZ_VERBOSE" then io.stderr:write("running ", step_name, "\n") end
+    if not pcall(m.run, m, step) then return end
+  end
   local written, binary = pcall(m.binary, m)
-  if written then must_parse(binary, "the output of " .. step) end
+  if written then must_parse(binary, "the output of" .. names) end
 end
 
 function targets.types(data)
@@ -65,21 +97,28 @@ function targets.rules(data)
   if compiled and pcall(m.run, m, rules) then pcall(m.binary, m) end
 end
 
--- Lets each allocation in turn be the first to fail. That must give an error, or else the right result.
-function targets.allocations(data)
+---Lets each allocation in turn be the first to fail. That must give an error, or else the right result.
+---@param data string
+---@param step spvopt.Step
+local function starve_step(data, step)
   local function work()
     local m <close> = spv.parse(data)
-    m:run "-O"
+    m:run(step)
     local copy <close> = m:clone()
     return copy:text() .. copy:binary()
   end
-  local accepted, expected = pcall(work)
-  if not accepted then return end
+  local expected = work()
   for count = 0, math.maxinteger do
     local ran_out, succeeded, result = starve(count, work)
     if succeeded then assert(result == expected, "the result differs after a failed allocation") end
     assert(succeeded or result:find "memory", result)
-    if not ran_out then return end
+    if not ran_out then return print(("%d allocations failed in turn"):format(count)) end
+  end
+end
+
+function targets.allocations(data)
+  for _, step in ipairs { "-O", "-Os", interpret } do
+    starve_step(data, step)
   end
 end
 

@@ -21,6 +21,8 @@ typedef struct Verifier {
   NodeMap *shapes;                   /* The Shape of each global that has been checked. */
   Table matched;                     /* Pairs of types that differ only in layout. */
   const Inst *stand_in, *stands_for; /* A temporary that is being checked, and what to blame for it. */
+  Table plain_types;                 /* Those that passes take to be unique, by their operands. */
+  const Inst *repeated_type;
   VEC(Visit) open_globals;
   uint64_t *walked; /* By index: the blocks and instructions that have been checked. */
   bool as_read;     /* Nothing has been edited, so the reader vouches for the forms of operands. */

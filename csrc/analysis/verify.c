@@ -45,6 +45,7 @@ static void verify_merge(Walk *w, const Inst *merge) {
   bool is_loop = merge->op == OpLoopMerge;
   verify_form(w->verifier, merge);
   verify_target(w, merge, 0);
+  REQUIRE(w->verifier, merge, inst_arg(merge, 0) != merge->parent, "a header cannot be its own merge block");
   if (is_loop) verify_target(w, merge, 1);
   REQUIRE(w->verifier, merge, branch == OpBranchConditional || branch == (is_loop ? OpBranch : OpSwitch),
           "it cannot be followed by %s", op_name(branch));
@@ -234,6 +235,8 @@ static void verify_edited(Verifier *v) {
     if (!everything) vec_push(v->scratch, &edited, fn);
   }
   for (uint32_t i = 0; i < edited.count; i++) verify_callers(v, edited.items[i]);
+  v->fault->is_repeated_type = v->repeated_type != NULL;
+  REQUIRE(v, v->repeated_type, !v->repeated_type, "the type is declared twice");
 }
 
 static void verify_if_type(Verifier *v, const Inst *inst) {
@@ -264,6 +267,7 @@ static bool attempt(Verifier *v, const Inst *only) {
 static bool run_verifier(Module *m, const Inst *only, Fault *fault) {
   Verifier v = {.module = m, .scratch = scratch_open(m), .fault = fault, .as_read = m->edits == 1};
   v.shapes = map_new(v.scratch);
+  fault->is_repeated_type = false;
   bool valid = attempt(&v, only);
   if (v.function_scratch) scratch_close(v.function_scratch);
   scratch_close(v.scratch);

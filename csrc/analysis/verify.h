@@ -6,7 +6,8 @@
 enum { MAX_TYPE_DEPTH = 255, MAX_FLOW_DEPTH = 1023, MAX_VECTOR_LANES = 16 };
 
 typedef struct Fault {
-  Inst *inst; /* NULL if it concerns the whole module. */
+  Inst *inst;            /* NULL if it concerns the whole module. */
+  bool is_repeated_type; /* All else is right, so the types can be merged. */
   char reason[256];
 } Fault;
 

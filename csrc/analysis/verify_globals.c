@@ -26,6 +26,7 @@ static Shape scalar_shape(Verifier *v, const Inst *type) {
   bool is_ieee = type->op == OpTypeFloat && type->count == 1;
   REQUIRE(v, type, is_ieee ? width == 16 || width == 32 || width == 64 : width && width <= 64,
           "a width of %u bits is not supported", width);
+  REQUIRE(v, type, type->op != OpTypeInt || inst_word(type, 1) <= 1, "the signedness must be 0 or 1");
   return make_shape(type->op == OpTypeInt ? SHAPE_INT : SHAPE_FLOAT, 1, width);
 }
 
@@ -190,6 +191,15 @@ static void verify_entry_point(Verifier *v, const Inst *entry) {
     REQUIRE(v, entry, inst_is(inst_arg(entry, i), TRAIT_VARIABLE), "operand %u must be a global variable", i + 1);
 }
 
+/* Void, scalars, vectors and matrices. */
+static void note_plain_type(Verifier *v, const Inst *type) {
+  uint64_t first = !type->count ? 0 : inst_arg(type, 0) ? inst_arg(type, 0)->index : inst_word(type, 0);
+  uint64_t second = type->count > 1 ? inst_word(type, 1) + 1 : 0;
+  uint64_t key = second << 32 ^ first << 3 ^ (uint64_t)(type->op - OpTypeVoid);
+  if (table_get(&v->plain_types, key)) v->repeated_type = type;
+  else table_add(v->scratch, &v->plain_types, key, (void *)type);
+}
+
 static void verify_declaration(Verifier *v, const Inst *inst, Section section) {
   if (section != SECTION_GLOBALS) verify_global_form(v, inst);
   if (inst->extras) verify_notes(v, inst);
@@ -200,6 +210,7 @@ static void verify_declaration(Verifier *v, const Inst *inst, Section section) {
   case SECTION_GLOBALS:
   case SECTION_TRAILER:
     if (!inst_is(inst, TRAIT_TYPE)) verify_global_value(v, inst);
+    else if (inst->op <= OpTypeMatrix) note_plain_type(v, inst);
     break;
   case SECTION_FUNCTIONS: verify_function_header(v, (const Function *)inst); break;
   case SECTION_MARKS:

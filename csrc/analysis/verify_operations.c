@@ -325,9 +325,16 @@ static void verify_graph_port(Verifier *v, const Inst *inst) {
           "the graph's type has no such %s", is_output ? "output" : "input");
 }
 
+/* It may be stripped, so no code can depend on it. */
+static void verify_non_semantic(Verifier *v, const Inst *inst) {
+  for_each_use(use, inst)
+    REQUIRE(v, use->user, is_non_semantic(use->user) || !is_live(use->user), "it uses a non-semantic result");
+}
+
 static void verify_unknown_extended(Verifier *v, const Inst *inst) {
   REQUIRE(v, inst, inst_arg(inst, 0)->op == OpExtInstImport && is_non_semantic(inst),
           "operand 1 must be the import of a NonSemantic set");
+  verify_non_semantic(v, inst);
 }
 
 void verify_operation(Verifier *v, const Inst *inst) {
@@ -427,5 +434,6 @@ void verify_operation(Verifier *v, const Inst *inst) {
   default:
     if (inst_is(inst, TRAIT_ATOMIC)) verify_read(v, inst);
     else if (is_debug(inst)) verify_debug(v, inst);
+    else if (inst_is(inst, TRAIT_NON_SEMANTIC)) verify_non_semantic(v, inst);
   }
 }

@@ -128,6 +128,8 @@ static const char signatures[OPCODE_COUNT][8] = {
   [OpImageQuerySamples] = "iM", [OpImageQueryFormat] = "iM", [OpImageQueryOrder] = "iM", [OpImageQueryLod] = "fSm",
   [OpImageSparseSampleImplicitLod] = ".Sm.", [OpImageSparseSampleExplicitLod] = ".Sm.",
   [OpImageSparseSampleDrefImplicitLod] = ".Sm.", [OpImageSparseSampleDrefExplicitLod] = ".Sm.",
+  [OpImageSparseSampleProjImplicitLod] = ".Sm.", [OpImageSparseSampleProjExplicitLod] = ".Sm.",
+  [OpImageSparseSampleProjDrefImplicitLod] = ".Sm.", [OpImageSparseSampleProjDrefExplicitLod] = ".Sm.",
   [OpImageSparseGather] = ".Sm.", [OpImageSparseDrefGather] = ".Sm.", [OpImageSparseFetch] = ".Mm.",
   [OpImageSparseRead] = ".Mm.", [OpImageSparseTexelsResident] = "BI",
   /* Groups. */
@@ -220,9 +222,24 @@ static inline bool fits(Verifier *v, const Inst *inst, const Inst *value, Shape 
          is_related(v, inst, value, shape, letter);
 }
 
+/* Passes remove imports, uncalled functions and calls without a result, and expect no such use of them. */
+static void verify_loose_operand(Verifier *v, const Inst *inst, uint32_t i) {
+  const Inst *def = inst_arg(inst, i);
+  bool is_unknown = inst->op == OpExtInst || inst->op == OpExtInstWithForwardRefsKHR;
+  REQUIRE(v, inst, def->op != OpExtInstImport || (is_unknown && i == 0), "operand %u cannot be an import", i + 1);
+  if (is_unknown || inst_is(inst, TRAIT_DEBUG | TRAIT_NON_SEMANTIC)) return;
+  if (is_function(def))
+    REQUIRE(v, inst, inst_is(inst, TRAIT_GLOBAL) || op_info(inst_op(inst))->effects & EFFECT_OBSERVED,
+            "operand %u cannot be a function", i + 1);
+  else REQUIRE(v, inst, !def->type || def->type->op != OpTypeVoid, "operand %u has no value", i + 1);
+}
+
 static inline void verify_operand(Verifier *v, const Inst *inst, uint32_t i, char code) {
   const Inst *def = inst_arg(inst, i);
-  if (code == '*') return;
+  if (code == '*') {
+    if (def->op != OpLabel && def->op != OpConstant) verify_loose_operand(v, inst, i);
+    return;
+  }
   if (code == 'T') {
     REQUIRE(v, inst, type_shape(v, def) & SHAPE_VALUE, "operand %u must be a type", i + 1);
     return;

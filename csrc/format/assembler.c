@@ -280,6 +280,8 @@ static void add_operands(Assembler *a, Opcode op) {
   while (has_operand(a)) {
     OperandKind kind = a->raw ? KindIdRef : cursor_next(&cursor);
     if (kind == KindNone && a->lexer.next.text[0] == '!') return;
+    /* Later versions of a non-semantic set add operands. */
+    if (kind == KindNone && op_is(cursor.op, TRAIT_NON_SEMANTIC)) kind = KindIdRef;
     Token token = lexer_take(&a->lexer);
     if (kind == KindNone)
       FAIL_AT(a, token, "expected an instruction, but found '%.*s'; %.*s takes no more operands", SHOWN(token),

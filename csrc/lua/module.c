@@ -5,6 +5,7 @@
 
 #include "format/binary.h"
 #include "format/input.h"
+#include "passes/module/module.h"
 #include "support/file.h"
 
 enum { NODES_PER_KILOBYTE = 6 };
@@ -81,7 +82,13 @@ static void read_source(void *argument) {
   scratch_close(scratch);
   check_environment(m);
   Fault fault;
-  if (!source->box->skip_validation && !verify_module(m, &fault)) {
+  bool valid = verify_module(m, &fault);
+  /* Passes rely on all that the verifier checks, so it cannot be skipped; but this fault can be mended. */
+  if (!valid && fault.is_repeated_type && source->box->skip_validation) {
+    merge_repeated_types(m);
+    valid = verify_module(m, &fault);
+  }
+  if (!valid) {
     Text text = {.arena = &m->arena};
     describe_fault(m, &text, &fault);
     fail(&m->errors, "invalid module: %s", text_string(&text));

@@ -119,25 +119,39 @@ static bool give_name(int unnamed, const char *path) {
   return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-static int create_temporary(int unnamed, const Output *output, const char *temporary) {
-  if (give_name(unnamed, temporary)) return 0;
-  int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  return fd < 0 ? errno : close_after(fd, fill(fd, output));
+/* No system call links over an existing name, so SIGKILL between these two leaves the temporary one. That depends on
+ * the output's alone, so the next write clears it away. It only ever names a whole file, so rival writers do no harm.
+ */
+static bool link_and_rename(int unnamed, const Output *output) {
+  char temporary[PATH_MAX + SUFFIX_SIZE];
+  size_t folder = folder_length(output->path);
+  snprintf(temporary, sizeof temporary, "%.*s.%s.spvopt-new", (int)folder, output->path, output->path + folder);
+  if (!give_name(unnamed, temporary) && (unlink(temporary) || !give_name(unnamed, temporary))) return false;
+  if (rename(temporary, output->path) == 0) return true;
+  unlink(temporary);
+  return false;
+}
+
+static int write_and_rename(const Output *output) {
+  char temporary[PATH_MAX + SUFFIX_SIZE];
+  int fd = -1;
+  for (unsigned attempt = 0; fd < 0; attempt++) {
+    snprintf(temporary, sizeof temporary, "%.*s.spvopt-%ld-%u", (int)folder_length(output->path), output->path,
+             (long)getpid(), attempt);
+    fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 && errno != EEXIST) return errno;
+  }
+  int error = close_after(fd, fill(fd, output));
+  if (!error && rename(temporary, output->path)) error = errno;
+  if (error) unlink(temporary);
+  return error;
 }
 
 static int rename_into_place(int unnamed, const Output *output) {
-  char temporary[PATH_MAX + SUFFIX_SIZE];
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
-  int error = EEXIST;
-  for (unsigned attempt = 0; error == EEXIST; attempt++) {
-    snprintf(temporary, sizeof temporary, "%.*s.spvopt-%ld-%u", (int)folder_length(output->path), output->path,
-             (long)getpid(), attempt);
-    error = create_temporary(unnamed, output, temporary);
-  }
-  if (!error && rename(temporary, output->path)) error = errno;
-  if (error) unlink(temporary);
+  int error = unnamed >= 0 && link_and_rename(unnamed, output) ? 0 : write_and_rename(output);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return error;
 }

@@ -13,7 +13,7 @@ local DELIBERATE = {}
 for name in
   ([[set-spec-const-default-value switch-descriptorset resolve-binding-conflicts struct-packing
   descriptor-scalar-replacement descriptor-array-scalar-replacement descriptor-composite-scalar-replacement
-  eliminate-dead-output-stores replace-invalid-opcode convert-relaxed-to-half graphics-robust-access
+  eliminate-dead-output-stores replace-invalid-opcode convert-relaxed-to-half graphics-robust-access internalize
   inst-bindless-check inst-desc-idx-check
   inst-buff-oob-check inst-buff-addr-check inst-debug-printf]]):gmatch "%S+"
 do

@@ -62,7 +62,34 @@ describe("the verifier", function()
     refused("operand 1 has the wrong type", "OpReturnValue %s")
   end)
 
+  it("keeps what is no value from instructions whose types it does not know", function()
+    refused_code("cannot be an import", "%r = OpGetMaxPipePackets %int %glsl %x %x")
+    refused_code("cannot be a function", "%r = OpHitObjectGetRayTMaxEXT %float %f")
+    refused_code("has no value", "%none = OpUndef %void \n %r = OpGetMaxPipePackets %int %none %x %x")
+  end)
+
+  it(
+    "lets no code depend on a non-semantic result",
+    function()
+      support.raises(
+        "uses a non-semantic result",
+        support.module,
+        [[
+      OpCapability Shader  %set = OpExtInstImport "NonSemantic.Ours"  OpMemoryModel Logical GLSL450
+      %int = OpTypeInt 32 0  %a = OpExtInst %int %set 1  %b = OpSpecConstantOp %int IAdd %a %a]]
+      )
+    end
+  )
+
+  it("lets no header be its own merge block, even in a kernel", function()
+    local loop = "OpBranch %a \n %a = OpLabel \n OpLoopMerge %a %a None \n OpBranch %a"
+    support.raises("its own merge block", support.kernel, loop)
+  end)
+
   it("checks types and constants", function()
+    refused_globals("declared twice", "%A = OpTypeFloat 32")
+    refused_globals("declared twice", "%A = OpTypeVector %float 2")
+    refused_globals("must be 0 or 1", "%A = OpTypeInt 32 2")
     refused_globals("in terms of itself", "%A = OpTypeStruct %B \n %B = OpTypeArray %A %int_2")
     refused_globals("in terms of itself", "%a = OpSpecConstantOp %int IAdd %a %a")
     refused_globals("at least 1", "%A = OpTypeArray %int %int_0")

@@ -65,6 +65,23 @@ describe("the command's output", function()
     assert.equal("a.spv kill.lua", fixtures.listing(folder))
   end)
 
+  it("clears away what a kill between linking and renaming has left", function()
+    if support.shell("uname").out ~= "Linux\n" then support.skip "only Linux writes through an unnamed file" end
+    local folder = support.folder { ["a.spv"] = BINARY, ["out.spv"] = "old", [".out.spv.spvopt-new"] = "stale" }
+    fixtures.run { folder .. "/a.spv", "-o", folder .. "/out.spv" }
+    assert.equal(BINARY, support.read(folder .. "/out.spv"))
+    assert.equal("a.spv out.spv", fixtures.listing(folder))
+  end)
+
+  it("may have the longest name that a file can have, and rival writers", function()
+    local name = ("n"):rep(255)
+    local folder = support.folder { ["a.spv"] = BINARY, [name] = "old", out = "old" }
+    local line = "for i in 1 2 3 4 5 6 7 8; do $spvopt a.spv -o out & done; wait; $spvopt a.spv -o " .. name
+    assert.equal("", shell_in(folder, line).err)
+    assert.same({ BINARY, BINARY }, { support.read(folder .. "/out"), support.read(folder .. "/" .. name) })
+    assert.equal("a.spv " .. name .. " out", fixtures.listing(folder))
+  end)
+
   it("is named in a depfile, with all that the scripts read", function()
     local folder = support.folder {
       ["in #1.spv"] = BINARY,

@@ -179,6 +179,7 @@ const Routine *routine_of(Machine *machine, Function *fn) {
       copy->fixed->bits = add_local_memory(machine, copy->type, StorageClassFunction, NULL);
     }
   }
+  if (count / 2 + 1 != function_type(fn)->count) stop(machine, STOP_UNSUPPORTED, "a function lacks parameters");
   count = 0;
   for (uint32_t i = 0; i < order->count; i++) {
     Slot *label = machine->decoded[order->items[i]->inst.index] = machine_alloc(machine, sizeof *label);

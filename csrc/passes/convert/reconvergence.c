@@ -75,6 +75,7 @@ static void refuse_forbidden_code(Module *m, Arena *scratch) {
 
 void set_maximal_reconvergence(Module *m, PassCall *call) {
   bool add = strcmp(call->values[0].text, "add") == 0;
+  if (add && !m->structured) fail(&m->errors, "maximal reconvergence needs the Shader capability");
   Arena *scratch = scratch_open(m);
   if (add) refuse_forbidden_code(m, scratch);
   NodeMap *has_mode = map_new(scratch);
@@ -94,5 +95,4 @@ void set_maximal_reconvergence(Module *m, PassCall *call) {
     return;
   }
   add_extension(m, EXTENSION);
-  add_capability(m, CapabilityShader);
 }

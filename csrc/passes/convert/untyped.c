@@ -49,6 +49,10 @@ static bool needs_typed_pointers(const Untyper *u) {
       for_each_inst(inst, block) {
         for_each_arg(arg, inst)
           if (is_converted(u, arg->type) && !takes_untyped(inst)) return true;
+        /* Before legalization, a chain may claim another storage class than its base has. */
+        if (inst_is(inst, TRAIT_ACCESS_CHAIN) &&
+            is_converted(u, inst->type) != is_converted(u, inst_arg(inst, 0)->type))
+          return true;
       }
     }
   }

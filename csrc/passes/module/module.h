@@ -10,6 +10,8 @@ void remove_dont_inline(Module *m, PassCall *call);
 /* Merges equal constants and equal global OpUndefs, and the types that may then no longer be declared twice. */
 void unify_constants(Module *m, PassCall *call);
 void remove_duplicates(Module *m, PassCall *call);
+/* Merges only the types that SPIR-V forbids to declare twice. */
+void merge_repeated_types(Module *m);
 
 void renumber_compactly(Module *m, PassCall *call);
 void canonicalize_ids(Module *m, PassCall *call);

@@ -67,6 +67,10 @@ void strip_debug(Module *m, PassCall *call) {
   (void)call;
   Strip s = {.m = m, .scratch = scratch_open(m)};
   visit_nodes(m, find_debug, &s);
+  /* Those that a later version of the set has added. */
+  for_each_in_section(import, m, SECTION_IMPORTS)
+    if (imports_debug_info(import))
+      for_each_use(use, import) vec_push(s.scratch, &s.doomed, use->user);
   m->positions.count = 0;
   remove_doomed(&s);
   remove_source_text(m);

@@ -120,6 +120,12 @@ void unify_constants(Module *m, PassCall *call) {
   scratch_close(t.scratch);
 }
 
+void merge_repeated_types(Module *m) {
+  Twins t = twins_open(m, MERGE_UNIQUE_TYPES);
+  sweep_until_settled(&t);
+  scratch_close(t.scratch);
+}
+
 /* Whether two types unfold alike, on the assumption that any pair which is met again does. */
 static bool unfold_alike(const Twins *t, NodeMap *assumed, Inst *first, Inst *second) {
   InstVec pending = {0};

@@ -46,7 +46,7 @@ return {
       { "--check", "Run input and output in the interpreter. On a difference, fail and name the step." },
       { "--check-rules [FILE]", "Look for counter-examples to the rules that FILE returns, or to the built-in ones." },
       { "--validate-after-all", "Verify the module after every pass." },
-      { "--skip-validation", "Do not verify the input. Nothing is promised for an invalid one." },
+      { "--skip-validation", "Merge types that are declared twice. What else passes rely on is still verified." },
       { "--before-hlsl-legalization", "Accept the forms that --legalize-hlsl repairs." },
       {
         "--relax-logical-pointer, --relax-struct-store, --relax-block-layout, --scalar-block-layout, "
