@@ -115,6 +115,112 @@ describe("inst_bindless_check", function()
     assert.same({ 100, 100, 3, 4 }, m:execute({ buffers = { [0] = { 1, 2, 3, 4 } } }).buffers[0])
   end)
 
+  it("follows an image through parameters", function()
+    local m = glsl [[layout(binding = 0) buffer B { int pick; ivec2 sizes[3]; };
+      layout(binding = 1) uniform sampler2D one; layout(binding = 2) uniform sampler2D many[4];
+      ivec2 size(sampler2D s) { return textureSize(s, 0); }
+      ivec2 outer(int unused, sampler2D s) { return size(s); }
+      void main() { sizes[0] = outer(0, one); sizes[1] = outer(0, many[pick]); sizes[2] = size(many[1]); }]]
+    m:inst_bindless_check()
+    assert.same({}, m:warnings())
+    assert.valid(m)
+    link(
+      m,
+      function(b, _, _, _, _, binding, index)
+        return b:expr("LogicalOr(INotEqual(b, 2), ULessThan(i, 3))", { b = binding, i = index })
+      end
+    )
+    for pick, is_refused in pairs { [2] = false, [3] = true } do
+      local sizes = m:execute({ buffers = { [0] = { pick } } }).buffers[0][2]
+      assert.same({ false, is_refused, false }, { sizes[1][1] == 0, sizes[2][1] == 0, sizes[3][1] == 0 })
+    end
+  end)
+
+  it("follows a variable pointer through a select, a local, a call and a loop", function()
+    local m = support.shader(
+      [[%local = OpVariable %ptr_Function_cursor Function
+      %first = OpAccessChain %cursor %a %int_0 %int_0
+      %second = OpAccessChain %cursor %b %int_0 %int_1
+      %flag = OpLoad %int %first
+      %in_a = OpIEqual %bool %flag %int_0
+      %chosen = OpSelect %cursor %in_a %first %second
+      OpStore %local %chosen
+      %start = OpLoad %cursor %local
+      OpBranch %loop
+      %loop = OpLabel
+      %p = OpPhi %cursor %start %entry %next %loop
+      %i = OpPhi %int %int_0 %entry %n %loop
+      OpStore %p %int_7
+      %next = OpFunctionCall %cursor %advance %p
+      %n = OpIAdd %int %i %int_1
+      %more = OpSLessThan %bool %n %int_3
+      OpLoopMerge %exit %loop None
+      OpBranchConditional %more %loop %exit
+      %exit = OpLabel
+      OpReturn]],
+      {
+        capabilities = "VariablePointers",
+        globals = [[%array = OpTypeArray %int %int_4
+          %B = OpTypeStruct %array
+          %cursor = OpTypePointer StorageBuffer %int
+          %step = OpTypeFunction %cursor %cursor
+          %a = OpVariable %ptr_StorageBuffer_B StorageBuffer
+          %b = OpVariable %ptr_StorageBuffer_B StorageBuffer]],
+        decorations = [[OpDecorate %B Block
+          OpMemberDecorate %B 0 Offset 0
+          OpDecorate %array ArrayStride 4
+          OpDecorate %cursor ArrayStride 4
+          OpDecorate %a DescriptorSet 0
+          OpDecorate %a Binding 0
+          OpDecorate %b DescriptorSet 0
+          OpDecorate %b Binding 1]],
+        functions = [[%advance = OpFunction %cursor None %step
+          %from = OpFunctionParameter %cursor
+          %body = OpLabel
+          %to = OpPtrAccessChain %cursor %from %int_1
+          OpReturnValue %to
+          OpFunctionEnd]],
+      }
+    )
+    m:inst_bindless_check()
+    assert.same({}, m:warnings())
+    assert.valid(m)
+    -- The first buffer has 4 bytes, and the second 12.
+    link(
+      m,
+      function(b, _, _, _, _, binding, _, offset)
+        return b:expr("ULessThan(o, IAdd(IMul(b, 8), 4))", { b = binding, o = offset })
+      end
+    )
+    local function run(flag) return m:execute({ buffers = { [0] = { flag, 0, 0, 0 }, { 0, 0, 0, 0 } } }).buffers end
+    assert.same({ [0] = { 7, 0, 0, 0 }, { 0, 0, 0, 0 } }, run(0))
+    assert.same({ [0] = { 1, 0, 0, 0 }, { 0, 7, 7, 0 } }, run(1))
+  end)
+
+  it("gives untyped pointers the offsets of typed ones", function()
+    support.need_recent_tools()
+    local m = glsl(
+      "layout(binding = 3) buffer B { int pad; vec2 v[]; } b[2]; void main() { b[1].v[2] = vec2(b[0].v.length()); }",
+      "comp",
+      "--target-env vulkan1.2"
+    )
+    assert.is_true(m:convert_to_untyped())
+    m:inst_bindless_check()
+    assert.valid(m)
+    local calls = calls_of(m, "inst_bindless_check_desc")
+    assert.same({ { 0, 3, 0, 0 }, { 0, 3, 1, 31 } }, { { table.unpack(calls[1], 4) }, { table.unpack(calls[2], 4) } })
+  end)
+
+  it("warns of an access through a parameter of an exported function", function()
+    local m = support.func("%r = OpLoad %int %p\nOpReturnValue %r", {
+      capabilities = "VariablePointers",
+      params = "%p:%ptr_StorageBuffer_int",
+    })
+    m:inst_bindless_check()
+    assert.matches("1 accesses cannot be traced", m:warnings()[1])
+    assert.valid_with(m, { lacks = "OpFunctionCall" })
+  end)
+
   it("makes a module with nothing to guard fit to link, and refuses a kernel", function()
     local m = glsl "void main() {}"
     assert.is_true(m:inst_buff_oob_check())

@@ -147,8 +147,12 @@ static void split_access(Scalarizer *s, Inst *inst, Inst *type) {
     replace_with(s, inst, gather(s, &b, inst, &parts));
     return;
   }
-  mark_tentative(&s->pieces, inst_arg(inst, 1));
+  Inst *stored = inst_arg(inst, 1);
   inst_remove(m, inst);
+  mark_tentative(&s->pieces, stored);
+  if (stored->uses || !is_bound_to_stores(m, stored)) return;
+  mark_tentative(&s->pieces, inst_arg(stored, 0));
+  inst_remove(m, stored);
 }
 
 /* Operations on each lane. */

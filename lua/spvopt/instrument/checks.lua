@@ -115,6 +115,7 @@ end
 ---@field test string The imported function.
 ---@field parameters string The types of those that follow the stage.
 ---@field accesses spvopt.Instruction[]
+---@field prepare? fun() Edits that must precede the guards.
 ---@field guard fun(b: spvopt.Builder, access: spvopt.Instruction, test: fun(...): spvopt.Instruction)
 
 ---Calls `check.guard` before each access. The module is made fit to link with the test even if there are none.
@@ -130,6 +131,7 @@ function M.run(m, shader_id, check)
   if #check.accesses == 0 then return end
   local test = imported(m, check.test, ("fn<bool, u32, u32, vec4<u32>, %s>"):format(check.parameters))
   local stage = add_stage_variable(m)
+  if check.prepare then check.prepare() end
   for _, access in ipairs(check.accesses) do
     local b = m:builder { before = access }
     local function call(...) return b:call(test, shader_id or M.DEFAULT_SHADER_ID, ordinals[access], b:load(stage), ...) end
@@ -140,14 +142,12 @@ end
 ---The opcodes that reach memory through pointers, as a filter.
 M.MEMORY_ACCESSES = { "OpLoad", "OpStore", "OpCopyMemory", "OpAtomic*" }
 
----Joins the tests of each pointer that an access uses. `test_pointer` returns nil for one that needs none.
----@param b spvopt.Builder
+---What a load, store, copy or atomic reads or writes.
 ---@param access spvopt.Instruction
----@param test_pointer fun(pointer: spvopt.Instruction): spvopt.Instruction?
----@return spvopt.Instruction
-function M.test_pointers(b, access, test_pointer)
-  local first, second = test_pointer(access[1]), access.op == "OpCopyMemory" and test_pointer(access[2]) or nil
-  return assert(first and second and b:OpLogicalAnd("bool", first, second) or first or second)
+---@return spvopt.Type
+function M.accessed_type(access)
+  if access.op == "OpCopyMemory" then return access[1].type.element or access[2].type.element end
+  return access.type or access[access.op == "OpAtomicStore" and 4 or 2].type
 end
 
 return M

@@ -13,9 +13,7 @@ local function is_address(pointer) return pointer.storage == "PhysicalStorageBuf
 local function byte_length(access, pointer)
   local root, indices = pointer:access_path()
   if root.type.element then return (select(2, layout.locate(root.type.element, indices))) end
-  local type = access.type or access[access.op == "OpAtomicStore" and 4 or 2].type
-  if access.op == "OpCopyMemory" then type = access[1].type.element or access[2].type.element end
-  return layout.size(type)
+  return layout.size(checks.accessed_type(access))
 end
 
 ---@param b spvopt.Builder
@@ -25,7 +23,8 @@ local function guard(b, access, test)
   local function test_pointer(pointer)
     return is_address(pointer) and test(b:OpConvertPtrToU("u64", pointer), byte_length(access, pointer)) or nil
   end
-  b:guard(access, checks.test_pointers(b, access, test_pointer))
+  local first, second = test_pointer(access[1]), access.op == "OpCopyMemory" and test_pointer(access[2]) or nil
+  b:guard(access, assert(first and second and b:OpLogicalAnd("bool", first, second) or first or second))
 end
 
 ---@param m spvopt.Module
