@@ -5,7 +5,7 @@
 -- Each figure is CPU time, the least of several runs, each on a fresh copy of the module.
 local spv = require "spvopt"
 local params = ...
-local RUNS, COUNT = 15, 500
+local RUNS, COUNT = 7, 500
 
 local module = spv.load(params.module or error "name a large module with -D module=PATH")
 local OPS = { "FAdd", "FMul", "FSub", "IAdd", "IMul", "ISub", "BitwiseAnd", "FDiv" }
@@ -24,19 +24,30 @@ local KINDS = {
   },
 }
 
----@param steps spvopt.Step[]
----@return number[] seconds for each; they take turns, so that a busy spell slows them alike
-local function least_times(steps)
-  local least = {}
+local function timed(work, ...)
+  local start = os.clock()
+  local result = work(...)
+  return os.clock() - start, result
+end
+
+local function time_preset(rules)
+  local m <close> = module:clone()
+  return (timed(m.run, m, spv.preset("O", { rules = rules })))
+end
+
+---The runs take turns, so that a busy spell slows them alike. A set remembers the constants that it has refused, so each
+---run compiles its own.
+---@param list string[]
+---@return number compiling, number plain, number with_rules
+local function least_times(list)
+  local compiling, plain, with_rules = math.huge, math.huge, math.huge
   for _ = 1, RUNS do
-    for i, step in ipairs(steps) do
-      local m <close> = module:clone()
-      local start = os.clock()
-      m:run(step)
-      least[i] = math.min(least[i] or math.huge, os.clock() - start)
-    end
+    local seconds, rules = timed(spv.rules, list)
+    collectgarbage()
+    compiling, plain = math.min(compiling, seconds), math.min(plain, time_preset(nil))
+    with_rules = math.min(with_rules, time_preset(rules))
   end
-  return least
+  return compiling, plain, with_rules
 end
 
 print(("| %d rules that never match, told apart by | Compiling | `-O` | `-O` with them | Added |"):format(COUNT))
@@ -46,10 +57,7 @@ for _, kind in ipairs(KINDS) do
   for i = 1, COUNT do
     list[i] = kind[2](i, OPS[i % #OPS + 1])
   end
-  local start = os.clock()
-  local rules = spv.rules(list)
-  local compiling = os.clock() - start
-  local plain, with_rules = table.unpack(least_times { spv.preset "O", spv.preset("O", { rules = rules }) })
+  local compiling, plain, with_rules = least_times(list)
   local row = "| %s | %.1f ms | %.1f ms | %.1f ms | %.1f%% |"
   print(row:format(kind[1], 1e3 * compiling, 1e3 * plain, 1e3 * with_rules, 100 * (with_rules / plain - 1)))
 end

@@ -40,6 +40,15 @@ void patch_arm(Module *m, Block *head, Block *arm) {
   assign(copy_part(m, (Part){*head->flow, part_of(head)->origin, part_of(head), false}), arm);
 }
 
+void patch_loop(Module *m, Block *header, Block *body, Block *latch) {
+  Loop *outer = header->flow->loop;
+  Loop *loop = NEW(&m->arena, Loop, 1);
+  *loop = (Loop){.header = header, .parent = outer, .depth = outer ? outer->depth + 1 : 1};
+  header->flow->loop = loop;
+  patch_arm(m, header, body);
+  patch_arm(m, body, latch);
+}
+
 Block *patched_dominator(const Block *block) {
   if (!is_reachable(block)) return NULL;
   if (part_of(block) && part_of(block)->above) return part_of(block)->above->facts.block;

@@ -15,6 +15,14 @@ void check_editable(lua_State *L, const ModuleBox *box) {
   if (box->in_pass) script_error(L, "a rule's callback may only add to the module; return the new value from it");
 }
 
+ModuleBox *check_box(lua_State *L, int index) {
+  ModuleBox *box = luaL_testudata(L, index, MODULE_TYPE);
+  if (!box)
+    script_error(L, "expected a module, got %s%s", show_value(L, index),
+                 index == 1 ? "; a method takes a colon, as in m:size()" : "");
+  return box;
+}
+
 Module *check_growing_module(lua_State *L, int index) {
   check_extensible(L);
   return check_module(L, index);

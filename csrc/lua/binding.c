@@ -57,6 +57,16 @@ void unknown_name(lua_State *L, const char *what, const char *name) {
   script_error(L, "unknown %s '%s'%s", what, name, lua_tostring(L, -1));
 }
 
+void set_string_field(lua_State *L, const char *key, const char *text) {
+  lua_pushstring(L, text);
+  lua_setfield(L, -2, key);
+}
+
+void set_integer_field(lua_State *L, const char *key, uint64_t number) {
+  lua_pushinteger(L, (lua_Integer)number);
+  lua_setfield(L, -2, key);
+}
+
 void call_back(lua_State *L, ModuleBox *box, int argument_count, int result_count) {
   Module *m = box->module;
   void (*raise)(Errors *) = m->errors.raise;
@@ -129,8 +139,8 @@ static void add_functions(lua_State *L, int table, const luaL_Reg *list) {
 
 __attribute__((visibility("default"))) int luaopen_spvopt_core(lua_State *L) {
   enum { CORE = 1, FUNCTIONS, METHODS };
-  const Binding *parts[] = {&module_binding, &pass_binding,  &system_binding,
-                            &ir_binding,     &rules_binding, &eval_binding};
+  const Binding *parts[] = {&module_binding, &pass_binding,    &system_binding, &ir_binding,
+                            &rules_binding,  &grammar_binding, &eval_binding};
   luaL_checkversion(L);
   lua_settop(L, 0);
   lua_createtable(L, 0, 64);

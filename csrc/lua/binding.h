@@ -44,7 +44,7 @@ static inline Module *box_module(lua_State *L, const ModuleBox *box) {
   return m;
 }
 
-static inline ModuleBox *check_box(lua_State *L, int index) { return luaL_checkudata(L, index, MODULE_TYPE); }
+ModuleBox *check_box(lua_State *L, int index);
 static inline Module *check_module(lua_State *L, int index) { return box_module(L, check_box(L, index)); }
 /* The same, but not from a callback or a finalizer: for what frees, recycles or reorders nodes. */
 Module *check_idle_module(lua_State *L, int index);
@@ -52,6 +52,10 @@ Module *check_idle_module(lua_State *L, int index);
 Module *check_valid_module(lua_State *L, int index);
 /* Pushes a new, empty module. */
 Module *push_module(lua_State *L);
+
+/* These set a field of the table on top of the stack. */
+void set_string_field(lua_State *L, const char *key, const char *text);
+void set_integer_field(lua_State *L, const char *key, uint64_t number);
 
 /* lua_call from inside the core. Afterwards failures raise where they did before, whichever coroutines ran. */
 void call_back(lua_State *L, ModuleBox *box, int argument_count, int result_count);
@@ -76,6 +80,7 @@ typedef struct Binding {
   const luaL_Reg *internals; /* Of `spvopt.core`, for our own Lua. */
 } Binding;
 
-extern const Binding module_binding, pass_binding, system_binding, ir_binding, rules_binding, eval_binding;
+extern const Binding module_binding, pass_binding, system_binding, ir_binding, rules_binding, grammar_binding,
+    eval_binding;
 
 int luaopen_spvopt_core(lua_State *L);

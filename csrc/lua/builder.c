@@ -48,6 +48,7 @@ static int build_access(lua_State *L) {
   Inst *pointer_type = check_pointee(L, m, "access");
   Inst *type = type_pointee(pointer_type);
   for (int index = 3; index <= lua_gettop(L); index++) {
+    resolve_member_name(L, index, type);
     Inst *subscript = replace_with_constant(L, index, m, to_handle(L, index) ? NULL : type_int(m, 32, false));
     Inst *part = indexed_type(type, OPERANDS(ID(subscript)));
     if (!part) script_error(L, "access: index %d does not fit %s", index - 2, show_inst(L, m, type));
@@ -74,6 +75,7 @@ static int build_extract(lua_State *L) {
   check_builder(L, &m);
   Inst *type = check_value(L, 2, m)->type;
   for (int index = 3; index <= MAX(lua_gettop(L), 3); index++) {
+    resolve_member_name(L, index, type);
     uint32_t i = check_word(L, index, "extract");
     Inst *part = type_member_count(type) && i >= type_member_count(type) ? NULL : type_member(type, i);
     if (!part) script_error(L, "extract: there is no member %u in %s", i, show_inst(L, m, type));

@@ -16,10 +16,35 @@ static Builder check_flow_place(lua_State *L, const Cursor *cursor) {
   return at;
 }
 
-static Gap cut_at(lua_State *L, const Builder *at) {
+typedef struct Cut {
+  Gap gap;
+  BlockFlow *facts;    /* Those of the block before the cut; NULL if there are none to keep. */
+  Block *first, *last; /* Cutting a loop header makes a chain of blocks around the gap. */
+} Cut;
+
+static Cut cut_at(lua_State *L, const Builder *at) {
+  const Inst *terminator = block_terminator(at->block);
+  bool has_facts = terminator && has_block_facts(L, block_function(at->block)) && is_reachable(at->block);
+  BlockFlow *facts = has_facts ? at->block->flow : NULL;
   Gap gap = open_gap(at);
   if (gap.swapped) follow_block(L, 1, gap.head);
-  return gap;
+  return (Cut){gap, facts, gap.swapped ? gap.head : at->block, has_facts ? inst_block(terminator) : NULL};
+}
+
+/* Once all edges are in place, records the chain, with the block `between` in the gap if that is not NULL. Returns
+ * false if there are no facts to keep; otherwise the caller must record the other new blocks. */
+static bool patch_spine(lua_State *L, Module *m, const Cut *cut, Block *between) {
+  BlockFlow *whole = cut->facts;
+  if (!whole) return false;
+  for (Block *block = cut->first; block != cut->last;) {
+    bool in_gap = block == cut->gap.head || block == between;
+    Block *next = !in_gap ? successor(block, 0) : between && block != between ? between : cut->gap.tail;
+    patch_cut(m, whole, block, next);
+    whole = next->flow;
+    block = next;
+  }
+  keep_block_facts(L, block_function(cut->first));
+  return true;
 }
 
 static Builder end_of(const Builder *like, Block *block) {
@@ -116,25 +141,10 @@ static void check_callback(lua_State *L, int index, const char *method) {
   if (!lua_isfunction(L, index)) script_error(L, "%s: expected a function, got %s", method, show_value(L, index));
 }
 
-/* Cutting a loop header makes a chain of blocks, from `first` to `last`, around the gap. */
-static void patch_selection(Module *m, BlockFlow *whole, Block *first, Gap gap, const Block *last,
-                            Block *const *targets) {
-  for (Block *block = first; block != last;) {
-    Block *next = block == gap.head ? gap.tail : successor(block, 0);
-    patch_cut(m, whole, block, next);
-    whole = next->flow;
-    block = next;
-  }
-  for (int a = 0; a < 2; a++)
-    if (targets[a] != gap.tail) patch_arm(m, gap.head, targets[a]);
-}
-
 /* Returns the merge block. */
 static const Handle *build_selection(lua_State *L, const Builder *at, Inst *condition, Arm *arms, int arm_count) {
-  Function *fn = block_function(at->block);
-  BlockFlow *facts = has_block_facts(L, fn) ? at->block->flow : NULL;
-  const Inst *terminator = block_terminator(at->block);
-  Gap gap = cut_at(L, at);
+  Cut cut = cut_at(L, at);
+  Gap gap = cut.gap;
   Block *targets[2] = {gap.tail, gap.tail};
   for (int a = arm_count; a-- > 0;) {
     arms[a].exit = add_arm(L, at, gap.head, gap.tail);
@@ -143,10 +153,8 @@ static const Handle *build_selection(lua_State *L, const Builder *at, Inst *cond
   Builder head = end_of(at, gap.head);
   EMIT(&head, OpSelectionMerge, NULL, LABEL(gap.tail), WORD(0));
   EMIT(&head, OpBranchConditional, NULL, ID(condition), LABEL(targets[0]), LABEL(targets[1]));
-  if (facts && terminator) {
-    patch_selection(at->module, facts, gap.swapped ? gap.head : at->block, gap, inst_block(terminator), targets);
-    keep_block_facts(L, fn);
-  }
+  if (patch_spine(L, at->module, &cut, NULL))
+    for (int a = 0; a < arm_count; a++) patch_arm(at->module, gap.head, targets[a]);
   return handle_of(L, 1, &gap.tail->inst);
 }
 
@@ -198,8 +206,9 @@ static void check_range(lua_State *L, Module *m, Range *range) {
 }
 
 /* Pushes the counter and the carried values, which at first stay as they are. Returns the body's branch. */
-static const Handle *build_loop(lua_State *L, const Builder *at, Gap gap, const Range *range) {
+static const Handle *build_loop(lua_State *L, const Builder *at, const Cut *cut, const Range *range) {
   Module *m = at->module;
+  Gap gap = cut->gap;
   Function *fn = block_function(gap.head);
   Builder head = end_of(at, gap.head);
   Builder header = end_of(at, add_block(m, fn, gap.head));
@@ -223,6 +232,7 @@ static const Handle *build_loop(lua_State *L, const Builder *at, Gap gap, const 
   EMIT(&header, OpLoopMerge, NULL, LABEL(gap.tail), LABEL(latch.block), WORD(0));
   EMIT(&header, OpBranchConditional, NULL, ID(more), LABEL(inst_block(exit->inst)), LABEL(gap.tail));
   declare_needs(m, next);
+  if (patch_spine(L, m, cut, header.block)) patch_loop(m, header.block, inst_block(exit->inst), latch.block);
   return exit;
 }
 
@@ -233,10 +243,10 @@ int build_for_range(lua_State *L) {
   check_range(L, m, &range);
   luaL_checkstack(L, 2 * range.carried + LUA_MINSTACK, NULL);
   Builder at = check_flow_place(L, cursor);
-  Gap gap = cut_at(L, &at);
-  const Handle *merge = handle_of(L, 1, &gap.tail->inst);
+  Cut cut = cut_at(L, &at);
+  const Handle *merge = handle_of(L, 1, &cut.gap.tail->inst);
   int counter = lua_gettop(L) + 1;
-  const Handle *exit = build_loop(L, &at, gap, &range);
+  const Handle *exit = build_loop(L, &at, &cut, &range);
   int results = lua_gettop(L) + 1;
   lua_pushvalue(L, 4);
   for (int i = 0; i <= range.carried; i++) lua_pushvalue(L, counter + i);

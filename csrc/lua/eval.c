@@ -3,16 +3,6 @@
 #include "lua/execute.h"
 #include "lua/handle.h"
 
-static void set_string(lua_State *L, const char *key, const char *text) {
-  lua_pushstring(L, text);
-  lua_setfield(L, -2, key);
-}
-
-static void set_integer(lua_State *L, const char *key, uint64_t number) {
-  lua_pushinteger(L, (lua_Integer)number);
-  lua_setfield(L, -2, key);
-}
-
 static CompareOptions read_options(lua_State *L, int index) {
   static const char *const KEYS[] = {"entry", "seeds", "seed", "step_limit", "tolerance", "specialize", NULL};
   CompareOptions options = {.seeds = 32, .step_limit = 4000000, .tolerance = -1, .specialize = true};
@@ -45,10 +35,10 @@ static int spv_compare(lua_State *L) {
     lua_pushfstring(L, "%s: %s\n  inputs (seed %I): %s", result.entry, result.reason, (lua_Integer)result.seed,
                     result.inputs);
   lua_createtable(L, 0, 4);
-  set_integer(L, "runs", result.runs);
-  set_integer(L, "values", result.values);
-  if (result.verdict != VERDICT_SAME) set_string(L, "entry", result.entry);
-  if (result.verdict == VERDICT_DIFFERENT) set_integer(L, "seed", result.seed);
+  set_integer_field(L, "runs", result.runs);
+  set_integer_field(L, "values", result.values);
+  if (result.verdict != VERDICT_SAME) set_string_field(L, "entry", result.entry);
+  if (result.verdict == VERDICT_DIFFERENT) set_integer_field(L, "seed", result.seed);
   return 3;
 }
 

@@ -291,8 +291,7 @@ static void push_results(Host *host, const Entry *entry, const Launch *launch) {
   lua_newtable(L);
   move_arguments(host, entry, lua_gettop(L));
   lua_setfield(L, -2, "arguments");
-  lua_pushinteger(L, (lua_Integer)host->machine->steps);
-  lua_setfield(L, -2, "steps");
+  set_integer_field(L, "steps", host->machine->steps);
   if (entry->fn->inst.type->op != OpTypeVoid) {
     host->what = "the result";
     push_contents(host, result_pointer(host->machine, 0), type_of(host->machine, entry->fn->inst.type));

@@ -209,6 +209,15 @@ static int handle_to_string(lua_State *L) {
   return 1;
 }
 
+static int concatenate(lua_State *L) {
+  for (int i = 1; i <= 2; i++) {
+    if (!to_handle(L, i) && !lua_isstring(L, i)) script_error(L, "cannot concatenate %s", show_value(L, i));
+    luaL_tolstring(L, i, NULL);
+  }
+  lua_concat(L, 2);
+  return 1;
+}
+
 static void make_handle_table(lua_State *L, int module) {
   luaL_checkstack(L, CLASS_COUNT + 8, NULL);
   lua_createtable(L, (int)MIN(check_module(L, module)->node_count + 64, 1U << 26), 8);
@@ -229,7 +238,8 @@ static void make_handle_table(lua_State *L, int module) {
   for (int class = 0; class < CLASS_COUNT; class ++) push_class_table(L, (HandleClass) class);
   static const luaL_Reg METAMETHODS[] = {{"__index", index_handle}, {"__newindex", assign_handle}, {NULL, NULL}};
   luaL_setfuncs(L, METAMETHODS, CLASS_COUNT + 2);
-  static const luaL_Reg PLAIN[] = {{"__len", count_operands}, {"__tostring", handle_to_string}, {NULL, NULL}};
+  static const luaL_Reg PLAIN[] = {
+      {"__len", count_operands}, {"__tostring", handle_to_string}, {"__concat", concatenate}, {NULL, NULL}};
   luaL_setfuncs(L, PLAIN, 0);
   lua_pushvalue(L, table);
   lua_setiuservalue(L, module, SLOT_HANDLES);

@@ -70,10 +70,8 @@ static void get_position(lua_State *L, Module *m, const Handle *self) {
     return;
   }
   lua_createtable(L, 0, 2);
-  lua_pushstring(L, file);
-  lua_setfield(L, -2, "file");
-  lua_pushinteger(L, line);
-  lua_setfield(L, -2, "line");
+  set_string_field(L, "file", file);
+  set_integer_field(L, "line", line);
 }
 
 static void get_value(lua_State *L, Module *m, const Handle *self) {

@@ -19,35 +19,57 @@ typedef struct Snapshot {
 /* After the items, a flag for each says whether it is a block. */
 static bool *block_flags(Snapshot *snapshot) { return (bool *)(snapshot->items + snapshot->count); }
 
-static void want_prefix(lua_State *L, OpcodeSet *wanted, const char *pattern, size_t length) {
+static void find_prefixed(lua_State *L, OpcodeSet *set, const char *pattern) {
+  size_t length = strlen(pattern) - 1;
   bool found = false;
   for (int op = 0; op < OPCODE_COUNT; op++) {
     if (strncmp(op_name((Opcode)op), pattern, length) != 0) continue;
-    bitset_add(wanted->bits, (size_t)op);
+    bitset_add(set->bits, (size_t)op);
     found = true;
   }
   if (!found) script_error(L, "no opcode matches '%s'", pattern);
 }
 
-static void want(lua_State *L, int index, OpcodeSet *wanted) {
+/* Pushes the OpcodeSet of the filter at `index`. */
+static void parse_filter(lua_State *L, int index) {
   const char *name = check_text(L, index, "opcode");
-  size_t length = strlen(name);
-  if (length && name[length - 1] == '*') {
-    want_prefix(L, wanted, name, length - 1);
+  OpcodeSet *set = memset(lua_newuserdatauv(L, sizeof *set, 0), 0, sizeof *set);
+  if (*name && name[strlen(name) - 1] == '*') {
+    find_prefixed(L, set, name);
     return;
   }
   Opcode op = check_opcode(L, index);
-  bitset_add(wanted->bits, op);
+  bitset_add(set->bits, op);
   if (op == OpExtInst)
     for (size_t extended = grammar_sets[SetCore].count; extended < OPCODE_COUNT; extended++)
-      bitset_add(wanted->bits, extended);
+      bitset_add(set->bits, extended);
+}
+
+/* A script asks with the same few filters at every block or value, so each is parsed once. */
+static void want(lua_State *L, int index, OpcodeSet *wanted) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, "spvopt.filters");
+  lua_pushvalue(L, index);
+  if (lua_rawget(L, -2) == LUA_TNIL) {
+    lua_pushvalue(L, index);
+    parse_filter(L, index);
+    lua_copy(L, -1, -3);
+    lua_rawset(L, -4);
+  }
+  const OpcodeSet *set = lua_touserdata(L, -1);
+  for (size_t i = 0; i < COUNT_OF(set->bits); i++) wanted->bits[i] |= set->bits[i];
+  lua_pop(L, 2);
+}
+
+static void want_each(lua_State *L, int list, OpcodeSet *wanted) {
+  for (lua_pushnil(L); lua_next(L, list); lua_pop(L, 1)) want(L, lua_gettop(L), wanted);
 }
 
 void start_listing(lua_State *L, Module *m, Listing *listing, int first_opcode) {
   int last = first_opcode ? lua_gettop(L) : -1;
   listing->filtered = last >= first_opcode;
   memset(&listing->wanted, listing->filtered ? 0 : 0xFF, sizeof listing->wanted);
-  for (int index = first_opcode; index <= last; index++) want(L, index, &listing->wanted);
+  for (int index = first_opcode; index <= last; index++)
+    (lua_istable(L, index) ? want_each : want)(L, index, &listing->wanted);
   listing->items = (InstVec){0};
   listing->labels = (WordVec){0};
   listing->scratch = scratch_open(m);

@@ -21,4 +21,5 @@ int move_inst(lua_State *L);
 /* Of modules. */
 int find_first(lua_State *L);
 int find_all(lua_State *L);
+int add_variable(lua_State *L);
 int add_entry_point(lua_State *L);

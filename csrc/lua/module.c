@@ -5,6 +5,7 @@
 
 #include "format/binary.h"
 #include "format/input.h"
+#include "lua/handle.h"
 #include "passes/module/module.h"
 #include "support/file.h"
 
@@ -159,12 +160,7 @@ static int module_clone(lua_State *L) {
 /* Writing. */
 
 static bool flag_field(lua_State *L, int table, const char *name) {
-  if (lua_isnil(L, table)) return false;
-  luaL_checktype(L, table, LUA_TTABLE);
-  lua_getfield(L, table, name);
-  bool value = lua_toboolean(L, -1);
-  lua_pop(L, 1);
-  return value;
+  return !lua_isnil(L, table) && push_field(L, table, name) && lua_toboolean(L, -1);
 }
 
 /* The module at index 1 as a binary, in an arena that this pushes. */
@@ -188,7 +184,9 @@ static int module_save(lua_State *L) {
 }
 
 static int module_text(lua_State *L) {
+  static const char *const KEYS[] = {"raw_ids", "no_header", "no_indent", NULL};
   lua_settop(L, 2);
+  if (!lua_isnil(L, 2)) check_keys(L, 2, KEYS);
   DisassembleOptions options = {.raw_ids = flag_field(L, 2, "raw_ids"),
                                 .no_header = flag_field(L, 2, "no_header"),
                                 .no_indent = flag_field(L, 2, "no_indent")};
@@ -200,11 +198,6 @@ static int module_text(lua_State *L) {
   return 1;
 }
 
-static void set_count(lua_State *L, const char *name, size_t count) {
-  lua_pushinteger(L, (lua_Integer)count);
-  lua_setfield(L, -2, name);
-}
-
 static int module_size(lua_State *L) {
   WordVec words = push_words(L);
   size_t instructions = 0, blocks = 0, functions = 0;
@@ -214,10 +207,10 @@ static int module_size(lua_State *L) {
     functions += (words.items[at] & 0xFFFF) == op_info(OpFunction)->number;
   }
   lua_createtable(L, 0, 4);
-  set_count(L, "bytes", words.count * sizeof(uint32_t));
-  set_count(L, "instructions", instructions);
-  set_count(L, "blocks", blocks);
-  set_count(L, "functions", functions);
+  set_integer_field(L, "bytes", words.count * sizeof(uint32_t));
+  set_integer_field(L, "instructions", instructions);
+  set_integer_field(L, "blocks", blocks);
+  set_integer_field(L, "functions", functions);
   return 1;
 }
 

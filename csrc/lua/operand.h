@@ -40,6 +40,8 @@ void push_enumerant(lua_State *L, OperandKind kind, uint32_t value);
 /* An enumerant or mask, by name or number. */
 uint32_t check_enumerant(lua_State *L, int index, OperandKind kind);
 uint32_t check_word(lua_State *L, int index, const char *what);
+/* If `type` is a struct and the value a string, puts the index of the member of that name in its place. */
+void resolve_member_name(lua_State *L, int index, const Inst *type);
 /* By name, with or without "Op". */
 Opcode check_opcode(lua_State *L, int index);
 _Noreturn void unknown_opcode(lua_State *L, const char *name);

@@ -99,11 +99,6 @@ static int core_run_pass(lua_State *L) {
   return call_pass(L, &passes[index]);
 }
 
-static void set_string(lua_State *L, const char *key, const char *value) {
-  lua_pushstring(L, value);
-  lua_setfield(L, -2, key);
-}
-
 static const char *form_name(PassForm form) {
   switch (form) {
   case FORM_LIMIT: return "limit";
@@ -133,13 +128,12 @@ static int core_pass_row(lua_State *L) {
   const Pass *pass = find_row(luaL_checkstring(L, 1));
   if (!pass) return 0;
   lua_createtable(L, 0, 4);
-  set_string(L, "name", pass->name);
+  set_string_field(L, "name", pass->name);
   if (pass->form != FORM_NONE) {
-    set_string(L, "form", form_name(pass->form));
-    set_string(L, "usage", pass->usage);
+    set_string_field(L, "form", form_name(pass->form));
+    set_string_field(L, "usage", pass->usage);
   }
-  lua_pushinteger(L, (lua_Integer)pass->work);
-  lua_setfield(L, -2, "work");
+  set_integer_field(L, "work", pass->work);
   if (pass->reports) {
     lua_pushboolean(L, true);
     lua_setfield(L, -2, "reports");
@@ -154,8 +148,8 @@ static int core_pass_row(lua_State *L) {
 /* pass_summaries(): every row's summary by its name. */
 static int core_pass_summaries(lua_State *L) {
   lua_newtable(L);
-  for (uint32_t i = 0; i < pass_count; i++) set_string(L, passes[i].name, passes[i].summary);
-  for (const Pass *row = lua_passes; row->name; row++) set_string(L, row->name, row->summary);
+  for (uint32_t i = 0; i < pass_count; i++) set_string_field(L, passes[i].name, passes[i].summary);
+  for (const Pass *row = lua_passes; row->name; row++) set_string_field(L, row->name, row->summary);
   return 1;
 }
 

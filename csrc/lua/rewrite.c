@@ -144,17 +144,70 @@ static Inst *check_replacement(lua_State *L, Module *m, const Handle *self) {
   return value;
 }
 
+typedef VEC(Operand *) UseVec;
+
+enum { MOST_FEEDERS = 256 };
+
+/* The branch that decides what a phi at the end of an `if` or switch gives; NULL for anything else. */
+static Inst *deciding_branch(const Inst *inst) {
+  const Block *header = inst->op == OpPhi ? header_merging_at(inst_block(inst)) : NULL;
+  const Inst *merge = header ? block_merge(header) : NULL;
+  return merge && merge->op == OpSelectionMerge ? header->body.last : NULL;
+}
+
+static bool may_use(const Inst *user, const Inst *inst) {
+  return inst_block(user) && user != inst && !(user->parent == inst->parent && inst_precedes(user, inst));
+}
+
+/* The uses of `inst` by `value` and by what computes it, short of going round a loop. None of them could read `value`.
+ */
+static UseVec uses_feeding(Arena *scratch, const Inst *inst, Inst *value) {
+  UseVec uses = {0};
+  InstVec feeders = {0};
+  NodeMap *seen = map_new(scratch);
+  map_add(seen, value);
+  vec_push(scratch, &feeders, value);
+  for (uint32_t at = 0; at < MIN(feeders.count, MOST_FEEDERS); at++) {
+    Inst *feeder = feeders.items[at];
+    Inst *branch = deciding_branch(feeder);
+    if (branch && map_add(seen, branch)) vec_push(scratch, &feeders, branch);
+    bool may_go_round = feeder->op == OpPhi && !branch;
+    if (may_go_round && feeder != value) continue;
+    for (uint32_t i = 0; i < feeder->count; i++) {
+      Inst *arg = inst_arg(feeder, i);
+      if (arg == inst) vec_push(scratch, &uses, &feeder->operands[i]);
+      else if (arg && !may_go_round && may_use(arg, inst) && map_add(seen, arg)) vec_push(scratch, &feeders, arg);
+    }
+  }
+  return uses;
+}
+
+static bool is_computed_from(Module *m, Inst *value, const Inst *inst) {
+  if (value->op == OpPhi || (inst_block(value) && !may_use(value, inst))) return false;
+  Arena *scratch = scratch_open(m);
+  bool computed = uses_feeding(scratch, inst, value).count > 0;
+  scratch_close(scratch);
+  return computed;
+}
+
 int replace_inst(lua_State *L) {
   Module *m;
   const Handle *self = check_self(L, ANY_INSTRUCTION, &m);
   Inst *value = check_replacement(L, m, self);
   if (value == self->inst) return 0;
-  for_each_arg(arg, value)
-    if (arg == self->inst && value->op != OpPhi)
-      script_error(L, "cannot replace '%.200s' with something that uses it; use replace_uses", show_inst(L, m, arg));
+  if (is_computed_from(m, value, self->inst))
+    script_error(L, "cannot replace '%.200s' with something that uses it; use replace_uses",
+                 show_inst(L, m, self->inst));
   refuse_if_used(L, m, self->inst, user_of_contents(self->inst));
   inst_replace(m, self->inst, value);
   return 0;
+}
+
+static bool has_more_uses(const Inst *inst, uint32_t count) {
+  for_each_use(use, inst)
+    if (!count--) return true;
+  return inst_is(inst, TRAIT_TYPE) ? inst->typed_count || first_mention(inst)
+                                   : first_mention(inst) && !inst_is(inst, TRAIT_VARIABLE);
 }
 
 int replace_uses(lua_State *L) {
@@ -163,15 +216,12 @@ int replace_uses(lua_State *L) {
   Inst *inst = self->inst;
   Inst *value = check_replacement(L, m, self);
   if (value == inst) return 0;
-  bool has_other_uses = first_mention(inst) && !inst_is(inst, TRAIT_VARIABLE);
-  for (const Operand *use = inst->uses; use && !has_other_uses; use = use->next) has_other_uses = use->user != value;
-  if (!has_other_uses && !(inst_is(inst, TRAIT_TYPE) && inst->typed_count)) return 0;
   Arena *scratch = scratch_open(m);
-  WordVec own = {0};
-  for (uint32_t i = 0; i < value->count; i++)
-    if (inst_arg(value, i) == inst) vec_push(scratch, &own, i);
-  inst_replace_uses(m, inst, value);
-  for (uint32_t i = 0; i < own.count; i++) inst_set_arg(m, value, own.items[i], inst);
+  UseVec kept = uses_feeding(scratch, inst, value);
+  if (has_more_uses(inst, kept.count)) {
+    inst_replace_uses(m, inst, value);
+    for (uint32_t i = 0; i < kept.count; i++) use_set(m, kept.items[i], inst);
+  }
   scratch_close(scratch);
   return 0;
 }

@@ -8,7 +8,6 @@
 #include "rules/match.h"
 
 #define RULES_TYPE "spvopt.Rules"
-#define RULE_SET_MODULE "spvopt.rule_set"
 
 enum { LARGE_SET_WORDS = 2000 };
 
@@ -31,6 +30,8 @@ static RuleSet view_of(const Compiled *compiled, const RuleHost *host) {
   return (RuleSet){compiled->words, (const char *)(compiled->words + compiled->word_count), host,
                    .refusals = compiled->refusals};
 }
+
+RuleSet check_rule_set(lua_State *L, int index) { return view_of(luaL_checkudata(L, index, RULES_TYPE), NULL); }
 
 static void push_bindings(const BoundSet *bound, uint32_t rule, const Match *match) {
   lua_State *L = bound->L;
@@ -141,13 +142,13 @@ static int rules_call(lua_State *L) {
 }
 
 static int rules_length(lua_State *L) {
-  RuleSet set = view_of(luaL_checkudata(L, 1, RULES_TYPE), NULL);
+  RuleSet set = check_rule_set(L, 1);
   lua_pushinteger(L, rule_count(&set));
   return 1;
 }
 
 static int rules_tostring(lua_State *L) {
-  RuleSet set = view_of(luaL_checkudata(L, 1, RULES_TYPE), NULL);
+  RuleSet set = check_rule_set(L, 1);
   uint32_t count = rule_count(&set);
   if (count > 1) lua_pushfstring(L, "rules '%s' and %d more", rule_name(&set, 0), (int)count - 1);
   else lua_pushfstring(L, "rule '%s'", count ? rule_name(&set, 0) : "");
@@ -186,57 +187,6 @@ static int core_load_rules(lua_State *L) {
     lua_setfield(L, -2, "__metatable");
   }
   lua_setmetatable(L, -2);
-  return 1;
-}
-
-static bool suits_rules(Opcode op) {
-  return op_is(op, TRAIT_HAS_TYPE) && op != OpPhi && op != OpFunction && op != OpGraphARM && !op_is(op, TRAIT_DEBUG);
-}
-
-/* rule_opcode(name): what the compiler asks of the grammar. */
-static int core_rule_opcode(lua_State *L) {
-  size_t length;
-  const char *name = luaL_checklstring(L, 1, &length);
-  Opcode op = op_from_name(name, length);
-  if (op == OPCODE_COUNT) return 0;
-  uint32_t required = 0;
-  bool open = false;
-  for (uint32_t i = 0; i < op_info(op)->operand_count; i++) {
-    OperandSpec spec = grammar_specs[op_info(op)->operands + i];
-    required += spec.quantifier == OPERAND_ONCE;
-    open |= spec.quantifier != OPERAND_ONCE || kind_category((OperandKind)spec.kind) > CATEGORY_ENUM;
-  }
-  lua_pushinteger(L, op);
-  lua_pushinteger(L, required);
-  if (open) lua_pushnil(L);
-  else lua_pushinteger(L, required);
-  lua_pushboolean(L, suits_rules(op));
-  return 4;
-}
-
-/* rule_enumerant(opcode, name): the value of an enumerant that one of the opcode's operands can be, or nothing. */
-static int core_rule_enumerant(lua_State *L) {
-  lua_Integer op = luaL_checkinteger(L, 1);
-  size_t length;
-  const char *name = luaL_checklstring(L, 2, &length);
-  for (uint32_t i = 0; op >= 0 && op < OPCODE_COUNT && i < op_info((Opcode)op)->operand_count; i++) {
-    OperandKind kind = (OperandKind)grammar_specs[op_info((Opcode)op)->operands + i].kind;
-    if (kind == KindIdScope) kind = KindScope;
-    const Enumerant *enumerant = enumerant_from_name(kind, name, length);
-    if (!enumerant) continue;
-    lua_pushinteger(L, enumerant->value);
-    return 1;
-  }
-  return 0;
-}
-
-static int core_rule_opcode_names(lua_State *L) {
-  lua_newtable(L);
-  for (int op = 0, count = 0; op < OPCODE_COUNT; op++) {
-    if (!suits_rules((Opcode)op)) continue;
-    lua_pushstring(L, op_name((Opcode)op));
-    lua_rawseti(L, -2, ++count);
-  }
   return 1;
 }
 
@@ -302,8 +252,7 @@ static int core_rule_counts(lua_State *L) {
     const RuleCount *counts = rule_firings(check_module(L, 1), &count);
     if (i >= count) break;
     inexact += counts[i].inexact;
-    lua_pushinteger(L, (lua_Integer)counts[i].firings);
-    lua_setfield(L, -2, counts[i].name);
+    set_integer_field(L, counts[i].name, counts[i].firings);
   }
   lua_pushinteger(L, (lua_Integer)inexact);
   return 2;
@@ -311,32 +260,6 @@ static int core_rule_counts(lua_State *L) {
 
 static int core_check_rules(lua_State *L) { return forward_to_lua(L, RULE_SET_MODULE, "report"); }
 static int spv_rules(lua_State *L) { return forward_to_lua(L, RULE_SET_MODULE, "new"); }
-static int compile_expression(lua_State *L) { return forward_to_lua(L, RULE_SET_MODULE, "expression"); }
-
-Inst *build_expr(lua_State *L, Builder *b, int text, int names, Inst *type) {
-  luaL_checkstring(L, text);
-  if (!lua_isnoneornil(L, names)) luaL_checktype(L, names, LUA_TTABLE);
-  bool has_names = lua_istable(L, names);
-  lua_pushcfunction(L, compile_expression);
-  lua_pushvalue(L, text);
-  if (has_names) lua_pushvalue(L, names);
-  else lua_newtable(L);
-  lua_call(L, 2, 1);
-  RuleSet set = view_of(luaL_checkudata(L, -1, RULES_TYPE), NULL);
-  const Term *pattern = term_at(&set, rule_at(&set, 0)->pattern);
-  Operand values[MAX_PATTERN_TERMS];
-  for (uint32_t i = 1; i < pattern->size; i++) {
-    const char *name = set.text + pattern[i].name;
-    if (!has_names || !push_field(L, names, name))
-      script_error(L, "'%s' has no value in '%s'", name, rule_name(&set, 0));
-    values[i - 1] = ID(check_value(L, lua_gettop(L), b->module));
-    lua_pop(L, 1);
-  }
-  Inst *value = build_expression(b, &set, values, type);
-  lua_pop(L, 1);
-  return value;
-}
-
 static const luaL_Reg functions[] = {{"rules", spv_rules}, {0}};
 
 static const luaL_Reg internals[] = {
@@ -346,9 +269,7 @@ static const luaL_Reg internals[] = {
     {"count_rules", core_count_rules},
     {"load_rules", core_load_rules},
     {"rule_counts", core_rule_counts},
-    {"rule_enumerant", core_rule_enumerant},
-    {"rule_opcode", core_rule_opcode},
-    {"rule_opcode_names", core_rule_opcode_names},
+
     {"skip_rule", core_skip_rule},
     {0},
 };

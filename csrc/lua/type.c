@@ -61,8 +61,29 @@ static Inst *check_struct(lua_State *L) {
   return type;
 }
 
+static uint32_t check_member_name(lua_State *L, int index, const Inst *type) {
+  const char *name = check_text(L, index, "member");
+  for_each_note(note, type)
+    if (note->op == OpMemberName && strcmp(inst_text(note, 1), name) == 0) return note_member(note);
+  lua_newtable(L);
+  lua_Integer count = 0;
+  for_each_note(note, type) {
+    if (note->op != OpMemberName) continue;
+    lua_pushstring(L, inst_text(note, 1));
+    lua_rawseti(L, -2, ++count);
+  }
+  unknown_name(L, "member", name);
+}
+
+void resolve_member_name(lua_State *L, int index, const Inst *type) {
+  if (type->op != OpTypeStruct || lua_type(L, index) != LUA_TSTRING) return;
+  lua_pushinteger(L, check_member_name(L, index, type));
+  lua_replace(L, index);
+}
+
 static int get_member(lua_State *L) {
   Inst *type = check_struct(L);
+  resolve_member_name(L, 2, type);
   int is_integer = 0;
   lua_Integer member = lua_type(L, 2) == LUA_TNUMBER ? lua_tointegerx(L, 2, &is_integer) : 0;
   if (!is_integer || member < 0 || member >= type->count)

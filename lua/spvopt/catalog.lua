@@ -54,6 +54,7 @@ end
 ---@param others? table<string, any> More flags that would have been right here.
 function M.unknown_flag(flag, others)
   if others and others[flag] then core.fail(flag .. " belongs on the command line, not in a step") end
+  if flag:find "^%u[%w.]*%(" then core.fail(("'%s' is no flag; rules go in spv.rules { ... }"):format(flag)) end
   local names = add_keys(add_keys(pass_names("name", "--"), steps.preset_flags), others or {})
   M.unknown("flag", flag, require("spvopt.options").flags, names)
 end

@@ -18,7 +18,8 @@ end
 
 ---@param entries string|spvopt.RuleTable|(string|spvopt.RuleTable)[] a list of rules, or one rule
 ---@return userdata
-function M.new(entries)
+function M.new(entries, ...)
+  if ... ~= nil then core.fail "spv.rules takes one list: spv.rules { a, b }" end
   if type(entries) ~= "table" and type(entries) ~= "string" then
     core.fail(("spv.rules takes a list of rules, not a %s"):format(type(entries)))
   end
@@ -32,24 +33,11 @@ function M.new(entries)
   return load_compiled(pcall(compile.rules, list, GRAMMAR))
 end
 
----@type table<string, userdata>
-local expressions = setmetatable({}, { __mode = "v" })
-
----Numbers and booleans among `names` become part of the program, so only those without any are kept for reuse.
----@param text string
----@param names table<string, any>
+---@param text string a right-hand side, for b:expr
 ---@return userdata
-function M.expression(text, names)
-  local literals = {}
-  for name, value in next, names do
-    if type(value) == "number" or type(value) == "boolean" then literals[name] = value end
-  end
-  local reusable = next(literals) == nil
-  if reusable and expressions[text] then return expressions[text] end
-  local ok, compiled = pcall(compile.expression, text, literals, GRAMMAR)
-  local set = load_compiled(ok, ok and compiled or ("'%s': %s"):format(text, compiled))
-  if reusable then expressions[text] = set end
-  return set
+function M.expression(text)
+  local ok, compiled = pcall(compile.expression, text, GRAMMAR)
+  return load_compiled(ok, ok and compiled or ("'%s': %s"):format(text, compiled))
 end
 
 ---@param set userdata? nil for the built-in rules

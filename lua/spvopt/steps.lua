@@ -392,7 +392,8 @@ end
 
 -- Methods.
 
-function core.methods.run(m, step)
+function core.methods.run(m, step, ...)
+  if ... ~= nil then core.fail "m:run takes one step; put several in a list: m:run { a, b }" end
   if type(m) ~= "userdata" then core.fail "call it with a colon: m:run(step)" end
   local changed = M.run_plan(m, M.compile(step))
   return changed

@@ -22,20 +22,37 @@ local function distance(a, b)
   return above[#b]
 end
 
+---How far `candidate` is from `wanted`, both in lower case. Beyond `reach`, it is too far.
+---@param wanted string
+---@param candidate string
+---@param reach integer
+---@return number
+local function remoteness(wanted, candidate, reach)
+  local edits = math.abs(#candidate - #wanted) <= reach and distance(wanted, candidate) or reach + 1
+  local stem = wanted:match "%a[%w_]*$" or wanted
+  if edits > 0 and (candidate:match "%.(.*)" == stem or candidate == "op" .. stem) then return 0.5 end
+  if edits > reach and #wanted >= 4 and candidate:find(wanted, 1, true) then return reach + 1 - #wanted / #candidate end
+  return edits
+end
+
+local MOST_LISTED = 32
+
 ---@param name any
 ---@param candidates string[]
----@return string # "; did you mean 'x'?", or "" if nothing is near
+---@return string # "; did you mean 'x'?" if one is near, else a list of them if they are few, else ""
 return function(name, candidates)
   local wanted = tostring(name):sub(1, 80):lower()
-  local reach = math.max(2, #wanted // 3)
+  local reach = math.max(1, (#wanted + 1) // 3)
   local best, least = nil, reach + 1
   for _, candidate in ipairs(candidates) do
-    local lower = candidate:lower()
-    local score = math.abs(#lower - #wanted) <= reach and distance(wanted, lower) or reach + 1
-    if score > reach and #wanted >= 4 and lower:find(wanted, 1, true) then score = reach + 1 - 1 / #lower * #wanted end
+    local score = remoteness(wanted, candidate:lower(), reach)
     if score < least or (best and score == least and candidate < best) then
       best, least = candidate, score
     end
+  end
+  if not best and #candidates > 0 and #candidates <= MOST_LISTED then
+    table.sort(candidates)
+    return "; choose from " .. table.concat(candidates, ", ")
   end
   return best and ("; did you mean '%s'?"):format(best) or ""
 end

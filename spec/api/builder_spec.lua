@@ -101,6 +101,43 @@ describe("a builder", function()
     assert.valid_with(m, { has = { "OpIMul %int %sum %int_n1", "SMax" } })
   end)
 
+  it("fills an expression's names with values, numbers and booleans, anew at each call", function()
+    local m, v = func(fixtures.STRAIGHT)
+    local b = m:builder { before = v.product }
+    for _, n in ipairs { 7, -2, 1 << 20 } do
+      assert.equal(2 * n, b:expr("IAdd(x, 2 * n)", { x = v.x, n = n })[2].value)
+    end
+    assert.equal(6, b:expr("IAdd(x, 2 * n)", { x = v.x, n = v.int_3 })[2].value)
+    assert.equal(-0.25, b:expr("FMul(ConvertSToF<f32>(x), k)", { x = v.x, k = -0.25 })[2].value)
+    assert.is_false(b:expr("LogicalOr(a, k)", { a = v.again, k = false })[2].value)
+    assert.valid(m)
+    raises("use an opcode", b.expr, b, "x * y", v)
+    raises("takes a value", b.expr, b, "IAdd(x, width(n))", { x = v.x, n = 1 })
+    raises("'z' has no value", b.expr, b, "IAdd(x, z)", v)
+  end)
+
+  it("takes more texts than it keeps compiled", function()
+    local m, v = func(fixtures.STRAIGHT)
+    local b = m:builder { before = v.product }
+    for n = 1, 1100 do
+      assert.equal(n, b:expr(("IAdd(x, %d)"):format(n), v)[2].value)
+    end
+  end)
+
+  it("finds a struct's member by its name", function()
+    local m, v = func(fixtures.STRAIGHT)
+    local pair = m:type("struct<i32, f32>"):clone()
+    pair:member(1).name = "weight"
+    local b, var = m:builder { before = v.product }, m:add_variable { type = pair, fn = v.f }
+    assert.same(
+      { 1, 1, 1 },
+      { pair:member("weight").index, b:access(var, "weight")[2].value, b:extract(b:load(var), "weight")[2] }
+    )
+    raises("did you mean 'weight'", b.access, b, var, "wieght")
+    raises("give 'storage' too", m.add_variable, m, { type = "u32", builtin = "SubgroupId" })
+    assert.valid(m)
+  end)
+
   it("leaves invalid code for the verifier, which names the step", function()
     local m, v = func(fixtures.STRAIGHT)
     local function mix_types() m:builder({ before = v.sum }):OpFAdd("f32", v.x, v.y) end

@@ -44,7 +44,7 @@ describe("dominators and loops", function()
     return lines
   end
 
-  it("are the same after many an if_else as when worked out anew", function()
+  it("are the same after many an if_else and for_range as when worked out anew", function()
     local unstructured = fixtures.LOOPS:gsub("OpLoopMerge[^\n]*", "")
     for seed = 1, 40 do
       math.randomseed(seed)
@@ -54,7 +54,11 @@ describe("dominators and loops", function()
         local code = list(v.f:instructions())
         local b = m:builder { before = code[math.random(#code)] }
         local function arm() b:OpNot(v.int, b:OpNot(v.int, v.x)) end
-        b:if_else(v.again, arm, math.random(2) == 1 and arm or nil)
+        if math.random(2) == 1 then
+          b:if_else(v.again, arm, math.random(2) == 1 and arm or nil)
+        else
+          b:for_range(v.x, v.y, arm)
+        end
       end
       local kept = facts(v.f)
       v.f:add_block():remove()

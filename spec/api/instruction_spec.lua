@@ -64,6 +64,7 @@ describe("an instruction", function()
     raises("another module", function() v.sum[1] = select(2, func(fixtures.STRAIGHT)).x end)
     raises("do not fit OpCompositeExtract", function() v.sum.op = "OpCompositeExtract" end)
     raises("did you mean 'name'", function() return v.sum.nmae end)
+    raises("choose from access_path, block", function() return v.sum.opcode end)
     raises("cannot be assigned", function() v.sum.id = 1 end)
     assert.equal(edits, m:edits())
   end)
@@ -100,6 +101,45 @@ describe("an instruction", function()
     assert.valid_with(m, { has = { "OpIMul %int %y", "OpIAdd" }, lacks = "OpSNegate" })
     raises("cannot stand in", v.sum.replace, v.sum, v.int)
     raises("expected a constant", v.int_3.replace, m:type("array<i32, %1>", v.int_3)[2], v.sum)
+  end)
+
+  it("stays in all that computes its replacement", function()
+    local m, v = func(fixtures.STRAIGHT)
+    local b = m:builder { after = v.sum }
+    local scaled = b:expr("IAdd(IMul(s, 5), 1)", { s = v.sum })
+    raises("use replace_uses", v.sum.replace, v.sum, scaled)
+    local chosen = b:if_else(
+      b:expr("SLessThan(s, 0)", { s = v.sum }),
+      function() return v.y end,
+      function() return scaled end
+    )
+    v.sum:replace_uses(chosen)
+    assert.equal(chosen, v.product[1])
+    assert.valid_with(m, { has = { "OpIMul %int %sum %int_5", "OpSLessThan %bool %sum" } })
+    local edits = m:edits()
+    v.sum:replace_uses(chosen)
+    assert.equal(edits, m:edits())
+  end)
+
+  it("is replaced where it reaches its replacement only in a later iteration", function()
+    local m, v = func(fixtures.STRAIGHT)
+    local b, old, step = m:builder { before = v.product }, nil, nil
+    b:for_range(v.x, v.y, function()
+      old = b:OpNot(v.int, v.x)
+      step = b:OpIAdd(v.int, old, old)
+      return step
+    end, v.sum)
+    local carried = step:users()()
+    local new = m:builder({ after = old }):OpIMul(v.int, old, carried)
+    old:replace_uses(new)
+    assert.same({ old, new }, { new[1], step[1] })
+    assert.valid(m)
+  end)
+
+  it("joins strings as its assembly", function()
+    local _, v = func(fixtures.STRAIGHT)
+    assert.equal("at " .. tostring(v.sum) .. 1, "at " .. v.sum .. 1)
+    raises("cannot concatenate nil", function() return v.sum .. nil end)
   end)
 
   it("is removed only when nothing uses it, and is stale from then on", function()
@@ -184,6 +224,9 @@ describe("an iterator", function()
     assert.same({ "OpIAdd", "OpIMul", "OpReturnValue" }, list(v.f:instructions(), "op"))
     assert.same({ v.x, v.y, v.again }, list(v.f:parameters()))
     raises("did you mean 'OpIMul'", m.instructions, m, "OpIMull")
+    raises("did you mean 'GLSL.Pow'", m.instructions, m, "Pow")
+    raises("a method takes a colon", m.instructions, "OpIMul")
+    assert.same(list(m:instructions("OpIAdd", "OpIM*")), list(m:instructions { "OpIM*", "OpIAdd" }))
   end)
 
   it("skips what is inserted or removed, and visits what moves once", function()

@@ -87,6 +87,7 @@ describe("several inputs", function()
 
   it("show a progress bar on a terminal", function()
     support.need "script"
+    if support.shell("script -qec true /dev/null").status ~= 0 then support.skip "there is no terminal to open" end
     local line = support.quote { support.command, folder, "-o", out }
     assert.matches("%[%-+%] 0/3.*\r\27%[Kwrote 3 files", support.shell({ "script", "-qec", line, "/dev/null" }).out)
   end)

@@ -44,6 +44,7 @@ describe("the command's output", function()
     local folder = support.folder { ["a.spv"] = BINARY, log = "start" }
     assert.equal(0, shell_in(folder, "$spvopt a.spv -o /dev/null && test -c /dev/null").status)
     assert.equal(BINARY, shell_in(folder, "mkfifo pipe; $spvopt a.spv -o pipe & cat pipe").out)
+    if support.shell("test -e /dev/stdout").status ~= 0 then support.skip "there is no /dev/stdout" end
     assert.equal("start" .. BINARY, shell_in(folder, "$spvopt a.spv -o /dev/stdout >>log; cat log").out)
   end)
 

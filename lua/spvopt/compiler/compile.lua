@@ -122,32 +122,25 @@ function compile.rules(entries, grammar, builtin)
   return finish(program, records, count, roots, callbacks)
 end
 
---- Gives `names` a term for each free name, and puts the numbers and booleans of `literals` in place of theirs.
+--- Gives `names` a term for each free name.
 ---@param term spvopt.Term
 ---@param names spvopt.Term[]
----@param literals table<string, number|boolean>
-local function bind_free_names(term, names, literals)
-  local value = literals[term.name]
-  if value ~= nil then
-    term.kind, term.value, term.name = type(value) == "number" and "number" or "boolean", value, nil
-  elseif term.kind == "value" then
-    names[#names + 1] = { kind = "constant", name = term.name }
-  end
+local function bind_free_names(term, names)
+  if term.kind == "value" then names[#names + 1] = { kind = "constant", name = term.name } end
   for _, operand in ipairs(term) do
-    bind_free_names(operand, names, literals)
+    bind_free_names(operand, names)
   end
 end
 
 --- A right-hand side alone, as one rule whose pattern lists the names in it.
 ---@param text string
----@param literals table<string, number|boolean>
 ---@param grammar spvopt.Grammar
 ---@return spvopt.Compiled
-function compile.expression(text, literals, grammar)
+function compile.expression(text, grammar)
   local result, names = parse.result(text), {}
   local program = new_program(grammar)
   encode.resolve_enumerants(program, result)
-  bind_free_names(result, names, literals)
+  bind_free_names(result, names)
   local pattern_at, scope = encode.names(program, names)
   local result_at, text_at = encode.result(program, scope, result), encode.string(program, text)
   return finish(program, { text_at, text_at, 0, 0, pattern_at, 0, result_at }, 1, { all = {} }, {})

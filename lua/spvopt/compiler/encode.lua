@@ -310,7 +310,7 @@ local function expression(program, scope, term, truth)
   if term.kind == "opcode" then refuse("%s is an instruction, and only constants can be computed with", term.text) end
   if term.kind == "value" then
     if not binding_of(scope, term).constant then
-      refuse("'%s' need not be a constant; match it as #%s", term.name, term.name)
+      refuse("'%s' need not be a constant; match it as #%s, or use an opcode such as FMul(a, b)", term.name, term.name)
     end
     return reference(program, scope, term)
   end

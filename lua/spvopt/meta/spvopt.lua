@@ -3,6 +3,8 @@
 
 ---@alias spvopt.Step string|spvopt.RuleSet|function|table
 
+---@alias spvopt.Filter string|string[]
+
 ---@alias spvopt.TypeLike spvopt.Type|string
 
 ---@alias spvopt.Value spvopt.Instruction|number|boolean|table
@@ -142,7 +144,7 @@ function Module:execute(request) end
 
 ---The whole module: declarations, globals, functions, parameters, labels and code. Names and decorations come only
 ---when the filter asks for them, with their target as operand 1.
----@param ... string
+---@param ... spvopt.Filter
 ---@return fun(): spvopt.Instruction
 function Module:instructions(...) end
 
@@ -210,8 +212,8 @@ function Module:zero(type, ...) end
 ---@return spvopt.Instruction
 function Module:undef(type, ...) end
 
----`type` is its content. Optional: `storage` (`"Private"`, or `"Function"` with `fn`), `fn`, `name`, `initializer`,
----`builtin`, `set`, `binding`, `location`.
+---`type` is its content. Optional: `storage` (`"Private"`, or `"Function"` with `fn`), `fn`, `name`, `initializer`;
+---and with a `storage`, `builtin`, `set`, `binding` and `location`.
 ---@param variable table
 ---@return spvopt.Instruction
 function Module:add_variable(variable) end
@@ -774,7 +776,7 @@ local Instruction = {}
 
 ---Each once, with an optional filter. Names, decorations, interface lists and debug information about code are not
 ---uses.
----@param ... string
+---@param ... spvopt.Filter
 ---@return fun(): spvopt.Instruction
 function Instruction:users(...) end
 
@@ -782,7 +784,7 @@ function Instruction:users(...) end
 ---@param value spvopt.Instruction
 function Instruction:replace(value) end
 
----Redirects the uses, other than `value`'s own, and keeps `inst`.
+---Redirects the uses and keeps `inst`. `value`, and the expression or `if_else` that computes it, still read `inst`.
 ---@param value spvopt.Instruction
 function Instruction:replace_uses(value) end
 
@@ -845,8 +847,8 @@ local Type = {}
 ---@return spvopt.Type
 function Type:clone() end
 
----Counted from 0, as in SPIR-V.
----@param index integer
+---Counted from 0, as in SPIR-V, or by its name.
+---@param index integer|string
 ---@return spvopt.Member
 function Type:member(index) end
 
@@ -897,7 +899,7 @@ function Member:decorations() end
 local Block = {}
 
 ---What follows the label.
----@param ... string
+---@param ... spvopt.Filter
 ---@return fun(): spvopt.Instruction
 function Block:instructions(...) end
 
@@ -943,7 +945,7 @@ local Function = {}
 function Function:blocks() end
 
 ---What its blocks hold. A filter can also ask for labels and parameters.
----@param ... string
+---@param ... spvopt.Filter
 ---@return fun(): spvopt.Instruction
 function Function:instructions(...) end
 
@@ -971,7 +973,7 @@ function Function:dot() end
 local Graph = {}
 
 ---In order: definition, inputs, body, outputs, end.
----@param ... string
+---@param ... spvopt.Filter
 ---@return fun(): spvopt.Instruction
 function Graph:instructions(...) end
 
@@ -1910,8 +1912,8 @@ local Builder = {}
 ---@return spvopt.Instruction
 function Builder:emit(op, ...) end
 
----A rule's right-hand side, with types and constants inferred: `b:expr("FMul(x, -1)", { x = sum })`. `type` settles
----the result where nothing else does.
+---A rule's right-hand side, with types and constants inferred: `b:expr("FMul(x, -1)", { x = sum })`. A name may stand
+---for a number or boolean too. `type` settles the result where nothing else does.
 ---@param text string
 ---@param names? table
 ---@param type? spvopt.TypeLike
@@ -1944,9 +1946,9 @@ function Builder:for_range(first, limit, body, ...) end
 ---@return spvopt.Instruction?
 function Builder:guard(inst, condition, on_failure) end
 
----OpAccessChain, with the type worked out.
+---OpAccessChain, with the type worked out. A string is a member's name.
 ---@param pointer spvopt.Instruction
----@param ... spvopt.Instruction|integer
+---@param ... spvopt.Instruction|integer|string
 ---@return spvopt.Instruction
 function Builder:access(pointer, ...) end
 
@@ -1963,9 +1965,9 @@ function Builder:load(pointer, ...) end
 ---@return spvopt.Instruction
 function Builder:store(pointer, value, ...) end
 
----OpCompositeExtract, with the type worked out.
+---OpCompositeExtract, likewise.
 ---@param composite spvopt.Instruction
----@param ... integer
+---@param ... integer|string
 ---@return spvopt.Instruction
 function Builder:extract(composite, ...) end
 

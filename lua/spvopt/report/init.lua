@@ -114,7 +114,7 @@ function M.watch(command, m, scope, log)
   local recording, running, since = { path = m.path, edits = -1, rules = {} }, nil, {}
   look(command, m, recording)
   recording.first = { size = recording.size, text = recording.text, functions = recording.functions }
-  if core.count_rules then core.count_rules(m) end
+  core.count_rules(m)
 
   -- Charges what has happened since the last call to the innermost running step.
   local function settle()
@@ -143,7 +143,7 @@ function M.watch(command, m, scope, log)
 
   return function()
     print_module(command, m, "after last pass", log)
-    recording.rules = core.rule_counts and core.rule_counts(m) or {}
+    recording.rules = core.rule_counts(m)
     if command.times then log(time_table(recording)) end
     if command.report then core.write_file(command.report, require "spvopt.report.page"(recording)) end
   end
