@@ -167,8 +167,8 @@ forms.add_or_remove = {
 }
 
 forms.settings = {
-  text = "settings with commas between them",
-  value = "a table of numbers and booleans by name",
+  text = "names or name=NUMBER settings with commas between them",
+  value = "a table of whole numbers and booleans by name",
   optional = true,
   parse = function(text)
     local settings = {}
@@ -186,8 +186,8 @@ forms.settings = {
         if known:gsub("-", "_") == key:gsub("-", "_") then name = known end
       end
       if type(value) == "boolean" then value = value and 1 or 0 end
-      if not name or type(value) ~= "number" then return nil end
-      table.move({ name, constant_text(value) }, 1, 2, #items + 1, items)
+      if not name or not word(value) then return nil end
+      table.move({ name, word(value) }, 1, 2, #items + 1, items)
     end
     return keys and items
   end,
