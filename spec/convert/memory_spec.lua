@@ -81,6 +81,8 @@ describe("convert_to_untyped", function()
   local BLOCK = {
     globals = "%B = OpTypeStruct %mat2v2float %v2float \n %b = OpVariable %ptr_StorageBuffer_B StorageBuffer",
     decorations = [[
+      OpDecorate %b DescriptorSet 0
+      OpDecorate %b Binding 0
       OpDecorate %B Block
       OpMemberDecorate %B 0 Offset 0
       OpMemberDecorate %B 0 RowMajor
@@ -107,6 +109,21 @@ describe("convert_to_untyped", function()
   end)
 
   it("leaves a kernel", function() assert.is_false(support.kernel("OpReturnValue %x"):convert_to_untyped()) end)
+
+  it("stores what Modf wrote through a typed pointer", function()
+    support.need_recent_tools()
+    local m = support.shader(
+      [[%whole = OpAccessChain %ptr_StorageBuffer_v2float %b %int_1
+      %x = OpLoad %v2float %whole
+      %fraction = OpExtInst %v2float %glsl Modf %x %whole
+      OpReturn]],
+      BLOCK
+    )
+    local before = m:clone()
+    assert.is_true(m:convert_to_untyped())
+    assert.valid_with(m, { has = { "ModfStruct %x", "OpStore %whole" } })
+    assert(require("spvopt").compare(before, m))
+  end)
 
   it("leaves a module that stores a rounded conversion", function()
     local m = glsl [[#extension GL_EXT_shader_16bit_storage : require

@@ -221,6 +221,23 @@ describe("inst_bindless_check", function()
     assert.valid_with(m, { lacks = "OpFunctionCall" })
   end)
 
+  it("reads the stage from each entry point's own built-in", function()
+    local m = glsl("layout(binding = 0) buffer B { vec4 v; }; void main() { v = gl_FragCoord; }", "frag")
+    local other = m:add_function("other", "fn<void>")
+    local b = m:builder { append = other:add_block() }
+    b:load(m:add_variable { type = "vec4<f32>", storage = "Input", builtin = "FragCoord" })
+    b:OpReturn()
+    m:add_entry_point("Fragment", other):add_mode "OriginUpperLeft"
+    m:inst_bindless_check()
+    for entry in m:entry_points() do
+      local inputs = 0
+      for variable in entry:variables() do
+        inputs = inputs + (variable.storage == "Input" and 1 or 0)
+      end
+      assert.equal(1, inputs)
+    end
+  end)
+
   it("makes a module with nothing to guard fit to link, and refuses a kernel", function()
     local m = glsl "void main() {}"
     assert.is_true(m:inst_buff_oob_check())

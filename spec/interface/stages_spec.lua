@@ -24,6 +24,15 @@ describe("remove_unused_interface_variables", function()
     assert.is_false(m:remove_unused_interface_variables())
   end)
 
+  it("keeps an output that only its initializer writes", function()
+    local m = support.shader("OpReturn", {
+      model = "Vertex",
+      globals = "%set = OpVariable %ptr_Output_float Output %float_1\n%unset = OpVariable %ptr_Output_float Output",
+    })
+    assert.is_true(m:remove_unused_interface_variables())
+    assert.matches('"main" %%set\n', support.text(m))
+  end)
+
   it("adds variables of every storage class from 1.4", function()
     local m = listing("%used", "1.4")
     assert.is_true(m:remove_unused_interface_variables())

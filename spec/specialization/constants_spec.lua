@@ -37,6 +37,15 @@ describe("set_spec_const_default_value", function()
     assert.valid_with(m, { has = { "OpSpecConstantTrue", "OpSpecConstant %short 4", "OpSpecConstant %float 3" } })
   end)
 
+  it("takes infinities and NaN for a float, and for nothing else", function()
+    local m = module()
+    for value, spelling in pairs { [math.huge] = "0x1p+128", [-math.huge] = "-0x1p+128", nan = "0x1.8p+128" } do
+      assert.is_true(m:set_spec_const_default_value { [2] = value == "nan" and 0 / 0 or value })
+      assert.valid_with(m, { has = "OpSpecConstant %float " .. spelling })
+    end
+    assert.is_false(m:set_spec_const_default_value { [1] = math.huge })
+  end)
+
   it("sign-extends a narrow integer", function()
     local m = with("%n = OpSpecConstant %char 0", "OpDecorate %n SpecId 0")
     m:set_spec_const_default_value { [0] = -3 }

@@ -11,3 +11,6 @@ void convert_to_untyped(Module *m, PassCall *call);
 void clamp_accesses(Module *m, PassCall *call);
 void set_maximal_reconvergence(Module *m, PassCall *call);
 void reduce_strength(Module *m, Function *fn, PassCall *call);
+
+/* Gives a GLSL.Modf or GLSL.Frexp its struct form, and returns the store that now writes through its pointer. */
+Inst *store_second_result(Module *m, Inst *inst);

@@ -149,17 +149,8 @@ static void upgrade_control_barrier(const Upgrader *u, Inst *inst) {
 }
 
 static void store_explicitly(const Upgrader *u, Inst *inst) {
-  Module *m = u->module;
-  Inst *pointer = inst_arg(inst, 1);
-  Inst *stored = type_pointee(pointer->type);
-  if (!stored)
-    stored = inst->op == GLSL_Modf ? inst->type : type_vector(m, type_int(m, 32, true), type_lanes(inst->type));
-  Builder b = builder_before(m, inst);
-  Inst *pair_type = intern(m, OpTypeStruct, NULL, OPERANDS(ID(inst->type), ID(stored)));
-  Inst *pair = EMIT(&b, inst->op == GLSL_Modf ? GLSL_ModfStruct : GLSL_FrexpStruct, pair_type, inst->operands[0]);
-  mark_access(m, emit_store(&b, pointer, emit_extract(&b, pair, 1)), 2, access_marks(u, pointer, stored, true));
-  undecorate(m, inst, WHOLE, DecorationNoContraction);
-  inst_rewrite(m, inst, OpCompositeExtract, OPERANDS(ID(pair), WORD(0)));
+  Inst *store = store_second_result(u->module, inst);
+  mark_access(u->module, store, 2, access_marks(u, inst_arg(store, 0), inst_arg(store, 1)->type, true));
 }
 
 static void upgrade(const Upgrader *u, Inst *inst) {

@@ -129,6 +129,8 @@ static void convert_instruction(const Untyper *u, Inst *inst) {
     split_copy(m, inst);
     return;
   }
+  if ((inst->op == GLSL_Modf || inst->op == GLSL_Frexp) && is_converted(u, inst_arg(inst, 1)->type))
+    store_second_result(m, inst);
   if (!inst->count || !inst_arg(inst, 0) || !is_converted(u, inst_arg(inst, 0)->type)) return;
   switch (inst->op) {
   case OpAccessChain: prefix_base_type(m, inst, OpUntypedAccessChainKHR); break;

@@ -3,6 +3,12 @@
 
 enum { USED = 1, LISTED };
 
+/* An initializer writes an output that no code need mention. */
+static bool is_initialized_output(const Inst *variable) {
+  return inst_is(variable, TRAIT_VARIABLE) && variable_storage(variable) == StorageClassOutput &&
+         variable_initializer(variable);
+}
+
 static void prune_list(Module *m, Inst *entry) {
   Arena *scratch = scratch_open(m);
   NodeMap *states = map_new(scratch);
@@ -15,7 +21,8 @@ static void prune_list(Module *m, Inst *entry) {
   for (uint32_t i = 0; i < entry->count; i++) {
     if (i >= entry_interface_start(entry)) {
       uintptr_t state = map_number(states, inst_arg(entry, i));
-      if (state == LISTED || (state != USED && !m->options.preserve_interface)) continue;
+      bool stays = state == USED || m->options.preserve_interface || is_initialized_output(inst_arg(entry, i));
+      if (state == LISTED || !stays) continue;
       map_put_number(states, inst_arg(entry, i), LISTED);
     }
     vec_push(scratch, &operands, entry->operands[i]);

@@ -3,6 +3,8 @@
  * One command line often serves many modules, so an id that a module lacks is passed over, and a value that does not
  * fit is only warned of.
  */
+#include <stdio.h>
+
 #include "format/number.h"
 #include "passes/spec/spec.h"
 #include "support/bits.h"
@@ -11,6 +13,16 @@ static const char PATTERN[] = "bits=";
 
 static const char *pattern_of(const char *text) {
   return strncmp(text, PATTERN, strlen(PATTERN)) ? NULL : text + strlen(PATTERN);
+}
+
+/* "inf" and "nan", as Lua prints them, which assembly spells with the exponent just past the greatest. */
+static bool parse_non_finite(const char *text, NumberFormat format, uint64_t *bits) {
+  bool negative = *text == '-', is_nan = strcmp(text + negative, "nan") == 0;
+  if (!format.exponent_bits || format.finite || (!is_nan && strcmp(text + negative, "inf") != 0)) return false;
+  char spelling[24];
+  snprintf(spelling, sizeof spelling, "%s0x1.%dp+%d", negative && !is_nan ? "-" : "", is_nan ? 8 : 0,
+           1 << (format.exponent_bits - 1));
+  return parse_number(spelling, strlen(spelling), format, bits);
 }
 
 static bool parse_scalar(Inst *type, const char *text, uint64_t *bits) {
@@ -24,7 +36,7 @@ static bool parse_scalar(Inst *type, const char *text, uint64_t *bits) {
   if (pattern) return parse_number(pattern, strlen(pattern), integer_format(width, false), bits);
   NumberFormat format = type->op == OpTypeInt ? integer_format(width, type_is_signed(type))
                                               : float_format(width, type->count > 1 ? inst_word(type, 1) : NO_ENCODING);
-  return parse_number(text, strlen(text), format, bits);
+  return parse_number(text, strlen(text), format, bits) || parse_non_finite(text, format, bits);
 }
 
 static bool set_scalar(Module *m, Inst *constant, const char *text) {

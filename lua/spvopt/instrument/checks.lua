@@ -50,12 +50,33 @@ function M.require_shader(m, pass)
   if m:has_capability "Kernel" then core.fail(pass .. " instruments Vulkan shaders, and this is a kernel") end
 end
 
+---An entry point may have only one input for a built-in, so its own goes before that of another.
+---@param entry spvopt.EntryPoint
+---@param builtin string
+---@return spvopt.Instruction? variable
+---@return integer? member
+local function find_input(entry, builtin)
+  local found, members = entry.module:find_all { builtin = builtin, storage = "Input" }
+  local chosen = 1
+  if found[2] then
+    local places = {}
+    for i, variable in ipairs(found) do
+      places[variable] = i
+    end
+    for variable in entry:variables() do
+      chosen = places[variable] or chosen
+    end
+  end
+  return found[chosen], members[chosen] and members[chosen].index
+end
+
 ---@param b spvopt.Builder
+---@param entry spvopt.EntryPoint
 ---@param builtin string
 ---@param words spvopt.Instruction[]
-local function add_builtin(b, builtin, words)
+local function add_builtin(b, entry, builtin, words)
   local m, vector = b.module, VECTORS[builtin]
-  local variable, member = m:find { builtin = builtin, storage = "Input" }
+  local variable, member = find_input(entry, builtin)
   variable = variable or m:add_variable { type = vector and vector[1] or "u32", storage = "Input", builtin = builtin }
   local value = b:load(member and b:access(variable, member) or variable)
   for lane = 0, vector and vector[2] - 1 or 0 do
@@ -74,7 +95,7 @@ local function add_stage_variable(m)
       done[entry.fn] = true
       local b, words = m:builder { start = entry.fn }, { m:constant("u32", stage[1]) }
       for i = 2, #stage do
-        add_builtin(b, stage[i] --[[@as string]], words)
+        add_builtin(b, entry, stage[i] --[[@as string]], words)
       end
       for i = #words + 1, 4 do
         words[i] = m:constant("u32", 0)

@@ -609,7 +609,7 @@ function Module:remove_dont_inline() end
 ---@return any
 function Module:remove_duplicates() end
 
----Make each entry point list exactly the global variables that it uses.
+---Make each entry point list exactly the global variables that it uses or initializes.
 ---@return any
 function Module:remove_unused_interface_variables() end
 
