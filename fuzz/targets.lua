@@ -73,7 +73,7 @@ local targets = { reader = round_trip, assembler = round_trip }
 function targets.optimizer(data)
   local m <close> = #data >= 12 and parse(data) or nil
   if not m then return end
-  local names = ""
+  local names, is_legal = "", not m:options().before_legalization
   for _, step in ipairs(choose_steps(string.unpack("<I4", data, 9) + #data)) do
     local step_name = step == interpret and "the interpreter" or step
     names = ("%s %s"):format(names, step_name)
@@ -81,7 +81,7 @@ function targets.optimizer(data)
     if not pcall(m.run, m, step) then return end
   end
   local written, binary = pcall(m.binary, m)
-  if written then must_parse(binary, "the output of" .. names) end
+  if written and is_legal then must_parse(binary, "the output of" .. names) end
 end
 
 function targets.types(data)
@@ -89,12 +89,15 @@ function targets.types(data)
   if pcall(m.type, m, data, m:type "f32") then must_parse(m:binary(), "the module") end
 end
 
-local subject = assert(io.open "fuzz/seeds/modules/arithmetic.spvasm"):read "a"
+local subject = spv.load "fuzz/seeds/modules/arithmetic.spvasm"
 
 function targets.rules(data)
-  local m <close> = spv.parse(subject)
   local compiled, rules = pcall(spv.rules, { data })
-  if compiled and pcall(m.run, m, rules) then pcall(m.binary, m) end
+  if not compiled then return end
+  local m <close> = subject:clone()
+  if pcall(m.run, m, rules) then pcall(m.binary, m) end
+  -- Checking tries the rule at many types, which takes a hundred times as long.
+  if #data % 32 == 0 then pcall(rules.check, rules) end
 end
 
 ---Lets each allocation in turn be the first to fail. That must give an error, or else the right result.

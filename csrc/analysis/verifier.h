@@ -10,7 +10,8 @@
 
 typedef struct Visit {
   const Inst *inst;
-  uint32_t next; /* An operand, and after them all the type. */
+  uint32_t next;    /* An operand, and after them all the type. */
+  const Inst *note; /* After that, the next note. */
 } Visit;
 
 typedef struct Verifier {

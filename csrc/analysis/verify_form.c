@@ -71,6 +71,8 @@ void verify_global_form(Verifier *v, const Inst *inst) {
     REQUIRE(v, inst, is_live(def), "operand %u has been removed, or was never inserted", i + 1);
     REQUIRE(v, inst, !def->parent, "operand %u belongs to a function", i + 1);
     REQUIRE(v, inst, !inst_is(def, TRAIT_MARK), "operand %u is a source position", i + 1);
+    REQUIRE(v, inst, inst->type || (def->op != OpExtInstImport && !is_debug(def) && !is_non_semantic(def)),
+            "operand %u is an import, or non-semantic", i + 1);
   }
 }
 
@@ -93,6 +95,8 @@ static void verify_note(Verifier *v, const Inst *note, const Inst *target) {
     REQUIRE(v, note, target->op == OpTypeStruct && inst_word(note, 0) < target->count, "its target has no such member");
   if (note->op == OpTypeForwardPointer) REQUIRE(v, note, type_is_pointer(target), "its target is not a pointer type");
   uint32_t decoration = note_decoration(note);
+  if (decoration == DecorationCounterBuffer)
+    REQUIRE(v, note, inst_is(target, TRAIT_VARIABLE) && !target->parent, "its target is not a global variable");
   if (decoration == DecorationNoSignedWrap || decoration == DecorationNoUnsignedWrap)
     REQUIRE(v, note, may_wrap(target), "%s cannot have this decoration", op_name(inst_op(target)));
 }

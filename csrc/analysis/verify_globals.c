@@ -101,8 +101,10 @@ static void finish_global(Verifier *v, const Inst *inst) {
   Shape shape = SHAPE_CHECKED;
   if (inst_is(inst, TRAIT_TYPE)) {
     uint32_t depth = 0;
-    for_each_arg(arg, inst)
+    for_each_arg(arg, inst) {
+      REQUIRE(v, inst, !is_function(arg), "a type cannot name a function");
       if (!may_refer_ahead(v, inst, arg)) depth = MAX(depth, shape_depth(type_shape(v, arg)) + 1);
+    }
     REQUIRE(v, inst, depth <= MAX_TYPE_DEPTH, "it passes the limit of %d nested types", MAX_TYPE_DEPTH);
     shape |= check_type(v, inst) | depth << 24;
   }
@@ -112,7 +114,17 @@ static void finish_global(Verifier *v, const Inst *inst) {
 static void open_global(Verifier *v, const Inst *inst) {
   verify_global_form(v, inst);
   map_put_number(v->shapes, inst, SHAPE_OPEN);
-  vec_push(v->scratch, &v->open_globals, (Visit){inst, 0});
+  vec_push(v->scratch, &v->open_globals, (Visit){inst, 0, inst->flags & INST_DECORATED ? first_note(inst) : NULL});
+}
+
+/* The writer puts the id in a decoration before its target. A counter need not stand there. */
+static void open_decoration(Verifier *v, const Inst *note) {
+  if (note->op != OpDecorateId) return;
+  verify_global_form(v, note);
+  const Inst *def = inst_arg(note, note->count - 1U);
+  if (!def || is_function(def) || inst_word(note, 0) == DecorationCounterBuffer) return;
+  REQUIRE(v, note, type_shape(v, def) != SHAPE_OPEN, "its target is defined in terms of itself");
+  if (!type_shape(v, def)) open_global(v, def);
 }
 
 void verify_with_dependencies(Verifier *v, const Inst *global) {
@@ -121,7 +133,13 @@ void verify_with_dependencies(Verifier *v, const Inst *global) {
     const Inst *inst = vec_last(&v->open_globals).inst;
     uint32_t i = vec_last(&v->open_globals).next++;
     if (i > inst->count) {
-      finish_global(v, vec_pop(&v->open_globals).inst);
+      const Inst *note = vec_last(&v->open_globals).note;
+      if (note) {
+        vec_last(&v->open_globals).note = note->next;
+        open_decoration(v, note);
+      } else {
+        finish_global(v, vec_pop(&v->open_globals).inst);
+      }
       continue;
     }
     const Inst *def = i < inst->count ? inst_arg(inst, i) : inst->type;
@@ -200,13 +218,19 @@ static void note_plain_type(Verifier *v, const Inst *type) {
   else table_add(v->scratch, &v->plain_types, key, (void *)type);
 }
 
+static void verify_mode(Verifier *v, const Inst *mode) {
+  REQUIRE(v, mode, inst_arg(mode, 0)->op == OpFunction, "it does not name a function");
+  if (inst_word(mode, 1) == ExecutionModeLocalSizeId)
+    for (uint32_t i = 2; i < mode->count; i++) verify_length(v, mode, i);
+}
+
 static void verify_declaration(Verifier *v, const Inst *inst, Section section) {
   if (section != SECTION_GLOBALS) verify_global_form(v, inst);
   if (inst->extras) verify_notes(v, inst);
   REQUIRE(v, inst, inst_section(inst) == section, "it stands in the wrong section of the module");
   switch (section) {
   case SECTION_ENTRY_POINTS: verify_entry_point(v, inst); break;
-  case SECTION_MODES: REQUIRE(v, inst, inst_arg(inst, 0)->op == OpFunction, "it does not name a function"); break;
+  case SECTION_MODES: verify_mode(v, inst); break;
   case SECTION_GLOBALS:
   case SECTION_TRAILER:
     if (!inst_is(inst, TRAIT_TYPE)) verify_global_value(v, inst);

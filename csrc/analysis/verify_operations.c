@@ -238,7 +238,9 @@ static void verify_variable(Verifier *v, const Inst *inst) {
   REQUIRE(v, inst, (variable_storage(inst) == StorageClassFunction) == (inst->parent != NULL),
           "Function storage is for the variables in functions, and only for those");
   const Inst *content = variable_content(inst);
-  REQUIRE(v, inst, content ? content->op != OpTypeFunction : !inst->parent, "it must hold a type of data");
+  REQUIRE(v, inst,
+          content ? content->op != OpTypeFunction && (content->op != OpTypeVoid || inst->parent) : !inst->parent,
+          "it must hold a type of data");
   const Inst *initializer = variable_initializer(inst);
   if (!initializer) return;
   REQUIRE(v, inst, !initializer->parent, "its initializer must be a constant or a global variable");

@@ -175,7 +175,13 @@ static const char signatures[OPCODE_COUNT][8] = {
   [OpenCL_vstore_half] = "*mIp", [OpenCL_vstore_half_r] = "*mIp", [OpenCL_vstore_halfn] = "*mIp",
   [OpenCL_vstore_halfn_r] = "*mIp", [OpenCL_vstorea_halfn] = "*mIp", [OpenCL_vstorea_halfn_r] = "*mIp",
   [OpenCL_printf] = "Ip.", [OpenCL_prefetch] = "*pI",
-  /* The three-way minima and maxima. */
+  /* AMD's extensions, which a pass restates. */
+  [OpGroupIAddNonUniformAMD] = "iK=", [OpGroupUMinNonUniformAMD] = "iK=", [OpGroupSMinNonUniformAMD] = "iK=",
+  [OpGroupUMaxNonUniformAMD] = "iK=", [OpGroupSMaxNonUniformAMD] = "iK=", [OpGroupFAddNonUniformAMD] = "fK=",
+  [OpGroupFMinNonUniformAMD] = "fK=", [OpGroupFMaxNonUniformAMD] = "fK=", [AMDBallot_MbcntAMD] = "Uj",
+  [AMDBallot_SwizzleInvocationsAMD] = "l=Q", [AMDBallot_SwizzleInvocationsMaskedAMD] = "l=j",
+  [AMDBallot_WriteInvocationAMD] = "l==U", [AMDGcn_CubeFaceCoordAMD] = "23", [AMDGcn_CubeFaceIndexAMD] = "F3",
+  [AMDGcn_TimeAMD] = "I",
   [AMDMinMax_FMin3AMD] = "f=", [AMDMinMax_FMax3AMD] = "f=", [AMDMinMax_FMid3AMD] = "f=", [AMDMinMax_UMin3AMD] = "iw",
   [AMDMinMax_SMin3AMD] = "iw", [AMDMinMax_UMax3AMD] = "iw", [AMDMinMax_SMax3AMD] = "iw", [AMDMinMax_UMid3AMD] = "iw",
   [AMDMinMax_SMid3AMD] = "iw",

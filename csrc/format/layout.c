@@ -24,7 +24,7 @@ typedef struct Planner {
 /* An instruction that is written but is no node. */
 static Inst *stand_in(Planner *p, Opcode op, Inst *type) {
   Inst *inst = NEW(p->scratch, Inst, 1);
-  *inst = (Inst){.op = (uint16_t)op, .type = type};
+  *inst = (Inst){.op = (uint16_t)op, .type = type, .operands = (Operand *)(inst + 1)};
   return inst;
 }
 

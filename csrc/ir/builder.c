@@ -62,6 +62,9 @@ Inst *emit_extract(Builder *b, Inst *composite, uint32_t i) {
 
 Inst *emit_as_type(Builder *b, Inst *value, Inst *type) {
   if (value->type == type) return value;
+  /* Before legalization, one image may stand for another. */
+  if (type->op == OpTypeImage || type->op == OpTypeSampledImage || type->op == OpTypeRuntimeArray)
+    return EMIT(b, OpCopyObject, type, ID(value));
   if (type->op != OpTypeStruct && type->op != OpTypeArray) return EMIT(b, OpBitcast, type, ID(value));
   if (b->module->version >= SPIRV_VERSION(1, 4)) return EMIT(b, OpCopyLogical, type, ID(value));
   uint64_t count = type_member_count(type);

@@ -81,6 +81,21 @@ describe("the verifier", function()
     end
   )
 
+  it("checks the ids in decorations and execution modes", function()
+    local function declaring(text)
+      local head = [[OpCapability Shader  %set = OpExtInstImport "GLSL.std.450"  OpMemoryModel Logical GLSL450 ]]
+      return support.module(head .. text .. [[ %void = OpTypeVoid  %int = OpTypeInt 32 0  %one = OpConstant %int 1
+        %F = OpTypeFunction %void  %f = OpFunction %void None %F  %entry = OpLabel  OpReturn  OpFunctionEnd]])
+    end
+    assert.is_true(declaring("OpExecutionModeId %f LocalSizeId %one %one %one"):verify())
+    support.raises("must be an integer constant", declaring, "OpExecutionModeId %f LocalSizeId %one %int %one")
+    support.raises("is an import", declaring, "OpExecutionModeId %f SubgroupsPerWorkgroupId %set")
+    support.raises("in terms of itself", declaring, "OpDecorateId %int AlignmentId %one")
+    support.raises("not a global variable", declaring, "OpDecorateId %entry CounterBuffer %one")
+    refused_globals("must hold a type of data", "%g = OpVariable %ptr_Private_void Private")
+    refused_code("the result must be floating-point", "%r = OpGroupFAddNonUniformAMD %int %uint_3 Reduce %x")
+  end)
+
   it("lets no header be its own merge block, even in a kernel", function()
     local loop = "OpBranch %a \n %a = OpLabel \n OpLoopMerge %a %a None \n OpBranch %a"
     support.raises("its own merge block", support.kernel, loop)

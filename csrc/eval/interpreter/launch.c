@@ -50,7 +50,8 @@ bool declared_group_size(Machine *machine, const Entry *entry, uint32_t *size) {
         size[0] = inst_word(use->user, 2);
   if (!has_workgroups(entry->model)) return false;
   for_each_global(global, machine->module) {
-    if (!inst_is(global, TRAIT_CONSTANT | TRAIT_SPEC_CONSTANT) || !(global->flags & INST_DECORATED)) continue;
+    if (!global->type || !inst_is(global, TRAIT_CONSTANT | TRAIT_SPEC_CONSTANT) || !(global->flags & INST_DECORATED))
+      continue;
     if (decoration_word(global, WHOLE, DecorationBuiltIn, 0) != BuiltInWorkgroupSize || type_lanes(global->type) != 3)
       continue;
     for (uint32_t i = 0; i < 3; i++) size[i] = (uint32_t)global_slot(machine, global)->fixed[i].bits;

@@ -62,8 +62,9 @@ bool is_leaf(const Module *m, const Inst *inst, uint32_t i) {
   const Inst *arg = inst_arg(inst, i);
   if (arg->parent) return true;
   if (!inst_is(arg, TRAIT_CONSTANT | TRAIT_SPEC_CONSTANT) && !is_undef(arg)) return false;
-  return !type_is_pointer(arg->type) && !(type_width(arg->type) < 32 && type_width(arg->type) && m->structured) &&
-         arg->type->op != OpTypeSampler && may_vary(m, inst, i);
+  return arg->type && !type_is_pointer(arg->type) &&
+         !(type_width(arg->type) < 32 && type_width(arg->type) && m->structured) && arg->type->op != OpTypeSampler &&
+         may_vary(m, inst, i);
 }
 
 bool tokens_match(const Sequence *sequence, const Inst *a, const Inst *b) {

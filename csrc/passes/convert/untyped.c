@@ -26,7 +26,9 @@ static bool has_explicit_workgroup(const Module *m) {
 }
 
 /* Whether it means the same with an untyped pointer, or can be made to. */
-static bool takes_untyped(const Inst *inst) {
+static bool takes_untyped(const Inst *inst, uint32_t storage) {
+  /* It may be about to become a storage buffer, and the composite's type would not follow. */
+  if (inst->op == OpCompositeConstruct || inst->op == OpCompositeInsert) return storage != StorageClassUniform;
   /* The rules for a rounded conversion speak of the type that its store's pointer points at. */
   if (inst->op == OpStore && has_decoration(inst_arg(inst, 1), DecorationFPRoundingMode)) return false;
   if (inst_is(inst, TRAIT_ACCESS_CHAIN | TRAIT_ATOMIC | TRAIT_NON_SEMANTIC | TRAIT_DEBUG)) return true;
@@ -34,7 +36,7 @@ static bool takes_untyped(const Inst *inst) {
   switch (inst->op) {
   case OpLoad: case OpStore: case OpCopyMemory: case OpCopyMemorySized: case OpArrayLength: case OpVariable:
   case OpCopyObject: case OpPhi: case OpSelect: case OpFunctionCall: case OpReturnValue: case OpBitcast:
-  case OpConvertPtrToU: case OpPtrEqual: case OpPtrNotEqual: case OpCompositeConstruct: case OpCompositeInsert:
+  case OpConvertPtrToU: case OpPtrEqual: case OpPtrNotEqual:
   case OpCooperativeMatrixLoadKHR: case OpCooperativeMatrixStoreKHR: case GLSL_Modf: case GLSL_Frexp: case OpExtInst:
   case OpUntypedAccessChainKHR: case OpUntypedInBoundsAccessChainKHR: case OpUntypedPtrAccessChainKHR:
   case OpUntypedInBoundsPtrAccessChainKHR: case OpUntypedArrayLengthKHR: return true;
@@ -48,7 +50,7 @@ static bool needs_typed_pointers(const Untyper *u) {
     for_each_block(block, fn) {
       for_each_inst(inst, block) {
         for_each_arg(arg, inst)
-          if (is_converted(u, arg->type) && !takes_untyped(inst)) return true;
+          if (is_converted(u, arg->type) && !takes_untyped(inst, type_storage(arg->type))) return true;
         /* Before legalization, a chain may claim another storage class than its base has. */
         if (inst_is(inst, TRAIT_ACCESS_CHAIN) &&
             is_converted(u, inst->type) != is_converted(u, inst_arg(inst, 0)->type))

@@ -107,7 +107,7 @@ static void inspect(Members *s, Inst *inst) {
     if (has_decoration(inst, DecorationLinkageAttributes) || inst->flags & INST_OPAQUE) keep_whole(s, inst->type);
     return;
   case OpLoad:
-    if (inst_arg(inst, 0)->type->op != OpTypePointer) keep_whole(s, inst->type);
+    if (type_pointee(inst_arg(inst, 0)->type) != inst->type) keep_all_of(s, inst);
     return;
   case OpStore:
     /* Under a relaxed rule the value may be a twin of what the pointer wants, as long as their members match. */

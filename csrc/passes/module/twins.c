@@ -72,9 +72,17 @@ static Inst *find_or_add(const Twins *t, Table *table, Inst *inst, uint64_t seed
   return NULL;
 }
 
+static bool is_declared_ahead(const Inst *pointer) {
+  for_each_note(note, pointer)
+    if (note->op == OpTypeForwardPointer) return true;
+  return false;
+}
+
 static void merge_type(Twins *t, Inst *type, Inst *survivor) {
   for_each_use(use, type) use_set(t->m, use, survivor);
   for_each_mention(mention, type) use_set(t->m, mention, survivor);
+  for_each_note(note, type)
+    if (note->op == OpTypeForwardPointer && !is_declared_ahead(survivor)) inst_append(t->m, note, survivor);
   map_put(t->survivors, type, survivor);
   vec_push(t->scratch, &t->merged_types, type);
 }

@@ -1,0 +1,81 @@
+-- Modules that the verifier accepts, and that once crashed a pass or came out of it invalid. The fuzzers found them.
+local spv = require "spvopt"
+local support = require "spec.support"
+
+local SHADER = "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450 "
+local KERNEL = "OpCapability Kernel OpCapability Addresses OpCapability Linkage OpMemoryModel Physical64 OpenCL "
+local BASICS = [[ %void = OpTypeVoid  %bool = OpTypeBool  %int = OpTypeInt 32 0  %F = OpTypeFunction %void
+  %true = OpConstantTrue %bool  %zero = OpConstant %int 0  %one = OpConstant %int 1 ]]
+
+--- A module that exports %f.
+local function exporting(head, globals, body)
+  local start = head .. ' OpDecorate %f LinkageAttributes "f" Export ' .. BASICS
+  return spv.parse(start .. globals .. " %f = OpFunction %void None %F %entry = OpLabel " .. body .. " OpFunctionEnd")
+end
+
+--- The text after `step`, whose binary must be accepted again.
+local function after(step, m)
+  m:run(step)
+  return spv.parse(m:binary()):text()
+end
+
+describe("an odd module", function()
+  it("loses the instructions that a later version adds to a debug set", function()
+    local head = 'OpCapability Shader %set = OpExtInstImport "NonSemantic.Shader.DebugInfo.100" '
+    local m = exporting(head .. "OpMemoryModel Logical GLSL450", "%new = OpExtInst %void %set 9999", "OpReturn")
+    assert.not_matches("OpExtInst", after("--strip-debug", m))
+  end)
+
+  it("keeps the operands that a later version adds to a debug instruction, in assembly too", function()
+    local head = 'OpCapability Shader %set = OpExtInstImport "NonSemantic.Shader.DebugInfo.100" '
+    local m =
+      exporting(head .. "OpMemoryModel Logical GLSL450", "%n = OpExtInst %void %set DebugInfoNone %one", "OpReturn")
+    assert.matches("DebugInfoNone %%uint_1", spv.parse(m:text()):text())
+  end)
+
+  it("keeps a kernel's loop that never repeats out of the entry block", function()
+    local body = [[OpBranch %loop  %loop = OpLabel  OpLoopMerge %exit %loop None
+      OpBranch %exit  %exit = OpLabel  OpReturn]]
+    assert.matches("OpReturn", after("--merge-blocks", exporting(KERNEL, "", body)))
+  end)
+
+  it(
+    "gets no maximal reconvergence unless it is a shader",
+    function()
+      support.raises("needs the Shader", after, "--modify-maximal-reconvergence=add", exporting(KERNEL, "", "OpReturn"))
+    end
+  )
+
+  it("keeps the forward declaration of a pointer that is merged", function()
+    local globals = [[OpTypeForwardPointer %second CrossWorkgroup  %node = OpTypeStruct %second
+      %first = OpTypePointer CrossWorkgroup %node  %second = OpTypePointer CrossWorkgroup %node]]
+    assert.matches("OpTypeForwardPointer", after("--remove-duplicates", exporting(SHADER, globals, "OpReturn")))
+  end)
+
+  it("keeps the members of a struct that is loaded as its twin", function()
+    local globals = [[%A = OpTypeStruct %int %int  %B = OpTypeStruct %int %int  %P = OpTypePointer Private %A
+      %a = OpVariable %P Private]]
+    local m = exporting(SHADER, globals, "%b = OpLoad %B %a  %x = OpCompositeExtract %int %b 1  OpReturn")
+    assert.is_false(m:eliminate_dead_members())
+  end)
+
+  it("may use a constant that has no type", function()
+    local body = [[%a = OpRayQueryGetIntersectionLSSRadiiNV %int %one %name  %b = OpIAdd %int %a %a
+      %c = OpIMul %int %a %b  OpStore %out %c  OpReturn]]
+    local globals = '%name = OpConstantStringAMDX "n"  %P = OpTypePointer Private %int  %out = OpVariable %P Private'
+    assert.matches("OpIMul", after("--outline", exporting(SHADER, globals, body)))
+  end)
+
+  it("is not judged if a function lacks parameters", function()
+    local m = spv.parse(
+      SHADER
+        .. 'OpDecorate %f LinkageAttributes "f" Export'
+        .. BASICS
+        .. [[
+      %G = OpTypeFunction %int %int  %f = OpFunction %int None %G  %entry = OpLabel  OpReturnValue %one  OpFunctionEnd]]
+    )
+    local same, why = spv.compare(m, m:clone())
+    assert.is_nil(same)
+    assert.matches("lacks parameters", why)
+  end)
+end)
