@@ -19,11 +19,11 @@ typedef struct Dominance {
 typedef struct BlockFlow {
   Block *block;
   uint32_t number;     /* Its place in Flow.order. */
+  bool in_continue;    /* It is in the continue construct of some enclosing loop. */
   Dominance values;    /* By real edges. */
   Dominance structure; /* With edges from each header to its merge block and continue target too. */
   Block *construct;    /* The innermost header whose construct holds it; for a header, the next one out. */
   Loop *loop;          /* The innermost loop that holds it, or that it heads. */
-  bool in_continue;    /* It is in the continue construct of some enclosing loop. */
 } BlockFlow;
 
 /* With structured control flow, all of a loop construct, so also the blocks on the way to a break or return. Without,

@@ -57,7 +57,7 @@ static inline Inst *look_up(const Reader *r, uint32_t id) {
   return id < r->m->bound ? r->dense_ids[id] : NULL;
 }
 
-static Inst *defined(const Reader *r, uint32_t id) {
+static inline Inst *defined(const Reader *r, uint32_t id) {
   Inst *inst = look_up(r, id);
   if (!inst) refuse(r, "id %u is not defined", id);
   return inst;
@@ -71,14 +71,20 @@ static void define(Reader *r, Inst *inst, uint32_t id) {
   inst->id = id;
 }
 
-static inline void link_id(Reader *r, Inst *inst, uint32_t at, uint32_t id) {
-  Inst *def = look_up(r, id);
-  if (def && !inst_is(def, TRAIT_MARK) && def->op != OpDecorationGroup) {
-    link_operand(r->m, inst, &inst->operands[at], def);
-    return;
-  }
+static void postpone(Reader *r, Inst *inst, uint32_t at, uint32_t id) {
   vec_push(r->scratch, &r->late, (LateOperand){inst, at, id, r->offset});
   if (is_debug(inst) || inst->op == OpExtInst) inst->flags |= INST_FORWARD_REFS;
+}
+
+/* Marks and groups have ids, but cannot be operands. Neither has a parent, which most operands do. */
+static inline bool can_be_operand(const Inst *def) {
+  return def->parent || (!inst_is(def, TRAIT_MARK) && def->op != OpDecorationGroup);
+}
+
+__attribute__((always_inline)) static inline void link_id(Reader *r, Inst *inst, uint32_t at, uint32_t id) {
+  Inst *def = look_up(r, id);
+  if (def && can_be_operand(def)) link_operand(r->m, inst, &inst->operands[at], def);
+  else postpone(r, inst, at, id);
 }
 
 static const uint32_t *read_text(Reader *r, const uint32_t *at, const uint32_t *end, Operand *operand) {
@@ -132,8 +138,9 @@ static void decode_operands(Reader *r, Opcode op, Inst *type, const uint32_t *at
   if (!cursor_complete(&cursor)) refuse(r, "it has too few operands");
 }
 
-static Inst *create_decoded(Reader *r, Opcode op, Inst *type) {
-  Inst *inst = inst_alloc(r->m, op, type, r->operands.count);
+static Inst *read_decoded(Reader *r, Opcode op, Inst *type, const uint32_t *at, const uint32_t *end) {
+  decode_operands(r, op, type, at, end);
+  Inst *inst = inst_alloc_fresh(r->m, op, type, r->operands.count);
   for (uint32_t i = 0; i < r->operands.count; i++) {
     if (r->operands.items[i].form == ID_FORM) link_id(r, inst, i, (uint32_t)r->operands.items[i].bits);
     else inst->operands[i] = r->operands.items[i];
@@ -151,11 +158,17 @@ static bool takes_id_count(const OpInfo *info, uint32_t count) {
   return count == info->operand_count || last->quantifier == OPERAND_REPEATED;
 }
 
+static bool is_narrow_number(const Inst *type) {
+  return (type->op == OpTypeInt || type->op == OpTypeFloat) && inst_word(type, 0) - 1 < 32;
+}
+
 /* How many ids lead an instruction whose other operands are all plain words, or UINT32_MAX if it needs the cursor. */
-static inline uint32_t leading_ids(const OpInfo *info, Opcode op, const uint32_t *at, uint32_t count) {
+static inline uint32_t leading_ids(const OpInfo *info, Opcode op, Inst *type, const uint32_t *at, uint32_t count) {
   switch (op) {
   case OpLoad: return count == 1 || (count == 3 && at[1] == MemoryAccessAligned) ? 1 : UINT32_MAX;
   case OpStore: return count == 2 || (count == 4 && at[2] == MemoryAccessAligned) ? 2 : UINT32_MAX;
+  case OpVariable: return count == 1 ? 0 : UINT32_MAX;
+  case OpConstant: return count == 1 && is_narrow_number(type) ? 0 : UINT32_MAX;
   case OpCompositeExtract: return 1;
   case OpCompositeInsert:
   case OpVectorShuffle: return 2;
@@ -171,14 +184,11 @@ static inline uint32_t leading_ids(const OpInfo *info, Opcode op, const uint32_t
 static inline Inst *read_operands(Reader *r, Opcode op, Inst *type, const uint32_t *at, const uint32_t *end) {
   const OpInfo *info = op_info(op);
   uint32_t count = (uint32_t)(end - at);
-  uint32_t ids = leading_ids(info, op, at, count);
-  if (ids > count) {
-    decode_operands(r, op, type, at, end);
-    return create_decoded(r, op, type);
-  }
+  uint32_t ids = leading_ids(info, op, type, at, count);
+  if (ids > count) return read_decoded(r, op, type, at, end);
   if (count < info->operand_count && grammar_specs[info->operands + count].quantifier == OPERAND_ONCE)
     refuse(r, "%s has too few operands", op_name(op));
-  Inst *inst = inst_alloc(r->m, op, type, count);
+  Inst *inst = inst_alloc_fresh(r->m, op, type, count);
   for (uint32_t i = 0; i < ids; i++) link_id(r, inst, i, at[i]);
   for (uint32_t i = ids; i < count; i++) inst->operands[i] = WORD(at[i]);
   inst->count = (uint16_t)count;
@@ -282,7 +292,7 @@ static void place_in_module(Reader *r, Inst *inst) {
   r->fn = as_function(inst);
   r->fn->last_edit = r->m->edits;
   r->after_functions = true;
-  if (inst->op == OpGraphARM) open_block(r, inst_alloc(r->m, OpLabel, NULL, 0));
+  if (inst->op == OpGraphARM) open_block(r, inst_alloc_fresh(r->m, OpLabel, NULL, 0));
 }
 
 /* Handles what makes no node where it stands. */
@@ -330,6 +340,13 @@ static void read_instruction(Reader *r, const uint32_t *at, const uint32_t *end)
   }
 }
 
+static Inst *read_name(Reader *r, const uint32_t *at, const uint32_t *end) {
+  Inst *name = inst_alloc_fresh(r->m, OpName, NULL, 1);
+  if (read_text(r, at, end, name->operands) != end) refuse(r, "it has too many operands");
+  name->count = 1;
+  return name;
+}
+
 static void read_note(Reader *r) {
   const uint32_t *at = r->words + r->offset;
   const uint32_t *end = at + (*at >> 16);
@@ -337,8 +354,7 @@ static void read_note(Reader *r) {
   Opcode op = op_from_number(SetCore, *at & 0xFFFF);
   Inst *target = defined(r, at[1]);
   if (op == OpTypeForwardPointer && !type_is_pointer(target)) refuse(r, "id %u is not a pointer type", at[1]);
-  decode_operands(r, op, NULL, at + 2, end);
-  Inst *note = create_decoded(r, op, NULL);
+  Inst *note = op == OpName ? read_name(r, at + 2, end) : read_decoded(r, op, NULL, at + 2, end);
   list_insert(&inst_extras(r->m, target)->notes, note, target, NULL);
   note_added(note);
 }
@@ -369,7 +385,7 @@ static void link_late(Reader *r) {
     LateOperand late = r->late.items[i];
     r->offset = late.offset;
     Inst *def = defined(r, late.id);
-    if (inst_is(def, TRAIT_MARK) || def->op == OpDecorationGroup) refuse(r, "id %u cannot be an operand", late.id);
+    if (!can_be_operand(def)) refuse(r, "id %u cannot be an operand", late.id);
     link_operand(r->m, late.user, &late.user->operands[late.at], def);
   }
 }

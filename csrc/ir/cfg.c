@@ -11,15 +11,6 @@ Block *successor_for(const Inst *terminator, const Inst *selector) {
   return inst_target(terminator, 1);
 }
 
-Block *sole_predecessor(const Block *block) {
-  Block *sole = NULL;
-  for_each_edge_into(edge, block) {
-    if (sole && sole != edge_source(edge)) return NULL;
-    sole = edge_source(edge);
-  }
-  return sole;
-}
-
 void collect_predecessors(Module *m, const Block *block, Arena *arena, BlockVec *out) {
   Arena *scratch = NULL;
   NodeMap *seen = NULL;

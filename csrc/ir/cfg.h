@@ -28,7 +28,15 @@ static inline Block *edge_source(const Operand *edge) { return as_block(edge->us
        edge && (edge##_next = skip_to_edge(edge->next), 1); edge = edge##_next)
 
 /* NULL if there are none or several. */
-Block *sole_predecessor(const Block *block);
+static inline Block *sole_predecessor(const Block *block) {
+  Block *sole = NULL;
+  for (const Operand *use = block->inst.uses; use; use = use->next) {
+    if (!inst_is(use->user, TRAIT_TERMINATOR)) continue;
+    if (sole && sole != edge_source(use)) return NULL;
+    sole = edge_source(use);
+  }
+  return sole;
+}
 /* Appends each predecessor once. */
 void collect_predecessors(Module *m, const Block *block, Arena *arena, BlockVec *out);
 bool branches_to(const Block *from, const Block *to);

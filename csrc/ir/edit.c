@@ -43,8 +43,8 @@ Inst *inst_create(Module *m, Opcode op, Inst *type, const Operand *operands, uin
 }
 
 /* A branch's condition is no edge, so changing it keeps the analyses. */
-static void touch_keeping_flow(Module *m, Inst *inst) {
-  Function *fn = inst_block(inst) ? inst_function(inst) : NULL;
+static inline void touch_keeping_flow(Module *m, Inst *inst) {
+  Function *fn = inst_block(inst) ? block_function(inst_block(inst)) : NULL;
   inst->flags &= ~INST_SETTLED;
   if (fn && inst->flags & INST_LINKED) fn->last_edit = ++m->edits;
   else inst_touch(m, inst);
@@ -194,6 +194,19 @@ static inline void release_operands(Module *m, Inst *inst) {
   for (uint32_t i = 0; i < inst->count; i++) unlink_operand(&inst->operands[i]);
 }
 
+static inline void discard(Module *m, Inst *inst) {
+  m->code_removed += is_code(inst_op(inst));
+  if (inst->type) inst->type->typed_count--;
+  inst->flags = (inst->flags & ~INST_LINKED) | INST_REMOVED;
+  /* Positions and the table of interned globals may still point at a global, so that is never reused. */
+  if (!inst->parent) return;
+  Bin *bin = &m->bins[inst->op == OpLabel ? BLOCK_BIN : MIN(inst->capacity, WIDEST_BIN)];
+  if (!bin->removed) bin->first_removed = inst;
+  inst->prev = bin->removed;
+  bin->removed = inst;
+  m->has_removed = true;
+}
+
 static void bury(Module *m, Inst *inst) {
   if (inst->extras) {
     for (Operand *mention; (mention = first_mention(inst));) {
@@ -208,15 +221,19 @@ static void bury(Module *m, Inst *inst) {
     }
     inst->extras->notes = (InstList){0};
   }
-  m->code_removed += is_code(inst_op(inst));
-  if (inst->type) inst->type->typed_count--;
-  inst->flags = (inst->flags & ~INST_LINKED) | INST_REMOVED;
-  inst->prev = m->removed;
-  m->removed = inst;
+  discard(m, inst);
 }
 
 void inst_remove(Module *m, Inst *inst) {
   if (inst_removed(inst)) return;
+  Function *home = inst->flags & INST_LINKED && !inst->extras ? plain_home(inst) : NULL;
+  if (home) {
+    home->last_edit = ++m->edits;
+    list_remove(&inst_block(inst)->body, inst);
+    release_operands(m, inst);
+    discard(m, inst);
+    return;
+  }
   inst_detach(m, inst);
   /* Operands go first, so that nothing inside is patched up just to be removed. */
   visit_contents(m, inst, release_operands);

@@ -1,12 +1,30 @@
 /* Linking with no bookkeeping, for edit.c and for code that builds whole nodes in bulk, like the reader. */
 #pragma once
 
+#include <string.h>
+
 #include "ir/edit.h"
 
 /* Leaves out all that debug information can add, so that counts agree with and without it. */
 static inline bool is_code(Opcode op) {
   return !op_is(op, TRAIT_GLOBAL | TRAIT_NOTE | TRAIT_MARK | TRAIT_DEBUG) && op > OpCapability &&
          op != OpModuleProcessed;
+}
+
+static inline void count_node(Module *m, const Inst *inst) {
+  m->code_made += is_code(inst_op(inst));
+  if (inst->type) inst->type->typed_count++;
+}
+
+/* inst_alloc, without looking for a node to reuse. */
+static inline Inst *inst_alloc_fresh(Module *m, Opcode op, Inst *type, uint32_t capacity) {
+  size_t size = op == OpLabel ? sizeof(Block) : op == OpFunction || op == OpGraphARM ? sizeof(Function) : sizeof(Inst);
+  Inst *inst = arena_alloc(&m->arena, size + capacity * sizeof(Operand));
+  *inst = (Inst){(uint16_t)op, .capacity = (uint16_t)capacity, .index = m->node_count++, .type = type,
+                 .operands = (Operand *)((char *)inst + size)};
+  if (size > sizeof(Inst)) memset(inst + 1, 0, size - sizeof(Inst));
+  count_node(m, inst);
+  return inst;
 }
 
 static inline bool is_mention(const Inst *user, const Inst *def) {
@@ -17,14 +35,17 @@ static inline bool is_mention(const Inst *user, const Inst *def) {
          inst_is(def, TRAIT_VARIABLE);
 }
 
-static inline void link_operand(Module *m, Inst *user, Operand *slot, Inst *def) {
-  Operand **head = is_mention(user, def) ? &inst_extras(m, def)->mentions : &def->uses;
-  slot->def = def;
-  slot->user = user;
+static inline void link_into(Operand **head, Operand *slot) {
   slot->link = head;
   slot->next = *head;
   if (slot->next) slot->next->link = &slot->next;
   *head = slot;
+}
+
+static inline void link_operand(Module *m, Inst *user, Operand *slot, Inst *def) {
+  slot->def = def;
+  slot->user = user;
+  link_into(is_mention(user, def) ? &inst_extras(m, def)->mentions : &def->uses, slot);
 }
 
 /* The definition stays readable. */
@@ -42,6 +63,18 @@ static inline void list_insert(InstList *list, Inst *inst, Inst *parent, Inst *b
   *(inst->prev ? &inst->prev->next : &list->first) = inst;
   *(before ? &before->prev : &list->last) = inst;
   inst->flags |= INST_LINKED;
+}
+
+static inline void list_remove(InstList *list, Inst *inst) {
+  *(inst->prev ? &inst->prev->next : &list->first) = inst->next;
+  *(inst->next ? &inst->next->prev : &list->last) = inst->prev;
+  inst->flags &= ~INST_LINKED;
+}
+
+/* The function of an instruction whose change invalidates nothing; NULL for all other nodes. Most edits are of these. */
+static inline Function *plain_home(const Inst *inst) {
+  const Block *block = inst_block(inst);
+  return block && !inst_is(inst, TRAIT_NOTE | TRAIT_TERMINATOR | TRAIT_MERGE) ? block_function(block) : NULL;
 }
 
 /* Counts a change to `inst`, which is in a list, and drops what was derived from it. */

@@ -37,52 +37,45 @@ void module_warn(Module *m, const char *format, ...) {
   vec_push(&m->arena, &m->warnings, arena_string(&m->arena, message, strlen(message)));
 }
 
-static Inst **reusable_list(Module *m, Opcode op, uint32_t capacity) {
-  return op == OpLabel ? &m->reusable_blocks : &m->reusable[MIN(capacity, RECYCLED_CAPACITIES - 1)];
-}
-
 void module_recycle(Module *m) {
-  for (Inst *inst = m->removed, *next; inst; inst = next) {
-    next = inst->prev;
-    /* Positions and the table of interned globals may still point at a global. */
-    bool referenced = inst->uses || first_mention(inst) || inst->flags & INST_PINNED || !inst->parent;
-    if (referenced) continue;
-    Inst **list = reusable_list(m, inst_op(inst), inst->capacity);
-    inst->prev = *list;
-    *list = inst;
-    m->reusable_count++;
+  if (!m->has_removed) return;
+  m->has_removed = false;
+  for (Bin *bin = m->bins; bin < m->bins + BIN_COUNT; bin++) {
+    if (!bin->removed) continue;
+    bin->first_removed->prev = bin->reusable;
+    *bin = (Bin){bin->removed};
   }
-  m->removed = NULL;
 }
 
-static Inst *take_reusable(Module *m, Opcode op, uint32_t capacity) {
-  if (capacity >= RECYCLED_CAPACITIES || op == OpFunction || op == OpGraphARM) return NULL;
-  Inst **list = reusable_list(m, op, capacity);
-  for (uint32_t larger = capacity + 1; !*list && larger <= capacity + 2; larger++) list = reusable_list(m, op, larger);
-  Inst *inst = *list;
-  if (inst) *list = inst->prev;
-  m->reusable_count -= inst != NULL;
+static Inst *take_reusable(Bin *bin) {
+  while (bin->reusable) {
+    Inst *inst = bin->reusable;
+    bin->reusable = inst->prev;
+    __builtin_prefetch(bin->reusable);
+    if (!inst->uses && !first_mention(inst) && !(inst->flags & INST_PINNED)) return inst;
+  }
+  return NULL;
+}
+
+/* A node with a little more room than is asked for will do. */
+static Inst *find_reusable(Module *m, Opcode op, uint32_t capacity) {
+  if (op == OpLabel) return take_reusable(&m->bins[BLOCK_BIN]);
+  if (op == OpFunction || op == OpGraphARM) return NULL;
+  Inst *inst = NULL;
+  for (uint32_t bin = capacity; !inst && bin <= MIN(capacity + 2, WIDEST_BIN); bin++)
+    inst = take_reusable(&m->bins[bin]);
   return inst;
 }
 
 Inst *inst_alloc(Module *m, Opcode op, Inst *type, uint32_t capacity) {
   if (capacity > MAX_INST_WORDS) fail(&m->errors, "%s would pass the limit of %d words", op_name(op), MAX_INST_WORDS);
-  size_t size = op == OpLabel ? sizeof(Block) : op == OpFunction || op == OpGraphARM ? sizeof(Function) : sizeof(Inst);
-  Inst *inst = m->reusable_count ? take_reusable(m, op, capacity) : NULL;
-  if (inst) {
-    if (inst->extras) *inst->extras = (Extras){0};
-    *inst =
-        (Inst){.capacity = inst->capacity, .index = inst->index, .operands = inst->operands, .extras = inst->extras};
-  } else {
-    inst = arena_alloc(&m->arena, size + capacity * sizeof(Operand));
-    *inst =
-        (Inst){.capacity = (uint16_t)capacity, .index = m->node_count++, .operands = (Operand *)((char *)inst + size)};
-  }
-  if (size > sizeof(Inst)) memset(inst + 1, 0, size - sizeof(Inst));
-  m->code_made += is_code(op);
-  inst->op = (uint16_t)op;
-  inst->type = type;
-  if (type) type->typed_count++;
+  Inst *inst = find_reusable(m, op, capacity);
+  if (!inst) return inst_alloc_fresh(m, op, type, capacity);
+  if (inst->extras) *inst->extras = (Extras){0};
+  *inst = (Inst){(uint16_t)op, .capacity = inst->capacity, .index = inst->index, .type = type,
+                 .operands = inst->operands, .extras = inst->extras};
+  if (op == OpLabel) *as_block(inst) = (Block){*inst};
+  count_node(m, inst);
   return inst;
 }
 

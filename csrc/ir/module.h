@@ -21,7 +21,16 @@ typedef enum Section {
   SECTION_COUNT
 } Section;
 
-enum { DEFAULT_ID_LIMIT = 4194303, MAX_INST_WORDS = 65535, RECYCLED_CAPACITIES = 12 };
+enum { DEFAULT_ID_LIMIT = 4194303, MAX_INST_WORDS = 65535 };
+
+/* Removed nodes of one size, linked by `prev`. There is a bin for each small capacity, the last of them for all larger
+ * ones too, and one for blocks. */
+typedef struct Bin {
+  Inst *reusable;
+  Inst *removed, *first_removed; /* Since module_recycle. */
+} Bin;
+
+enum { WIDEST_BIN = 11, BLOCK_BIN, BIN_COUNT };
 
 #define SPIRV_VERSION(major, minor) ((uint32_t)(major) << 16 | (uint32_t)(minor) << 8)
 
@@ -73,8 +82,8 @@ struct Module {
   Table interned;
   InstVec to_intern;
   bool interning;
-  Inst *removed, *reusable[RECYCLED_CAPACITIES], *reusable_blocks;
-  uint32_t reusable_count;
+  Bin bins[BIN_COUNT];
+  bool has_removed;
   struct Scratch *scratches;
   struct NodeMap *maps;
 };

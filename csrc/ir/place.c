@@ -39,9 +39,9 @@ static InstList *list_for(Module *m, const Inst *inst, Inst *parent) {
 void record_edit(Module *m, Inst *inst) {
   m->edits++;
   inst->flags &= ~INST_SETTLED;
-  const Block *block = inst_block(inst);
-  if (block && block->inst.parent && !inst_is(inst, TRAIT_NOTE | TRAIT_TERMINATOR | TRAIT_MERGE)) {
-    block_function(block)->last_edit = m->edits;
+  Function *home = plain_home(inst);
+  if (home) {
+    home->last_edit = m->edits;
     return;
   }
   bool is_note = inst_is(inst, TRAIT_NOTE);
@@ -75,11 +75,8 @@ void inst_detach(Module *m, Inst *inst) {
   uint32_t epoch = m->declaration_epoch;
   record_edit(m, inst);
   if (!inst->parent) m->declaration_epoch = epoch; /* What held of the others still does. */
-  InstList *list = list_for(m, inst, inst->parent);
-  *(inst->prev ? &inst->prev->next : &list->first) = inst->next;
-  *(inst->next ? &inst->next->prev : &list->last) = inst->prev;
-  inst->flags &= ~INST_LINKED;
-  if (inst->op == OpCapability) capabilities_changed(m);
+  list_remove(list_for(m, inst, inst->parent), inst);
+if (inst->op == OpCapability) capabilities_changed(m);
   if (inst_is(inst, TRAIT_DECORATION)) {
     notes_changed(inst->parent);
     if (!inst->parent->parent) intern_later(m, inst->parent);
@@ -110,7 +107,7 @@ static void place(Module *m, Inst *inst, Inst *parent, Inst *before) {
 
 static void place_beside(Module *m, Inst *inst, Inst *anchor, bool after) {
   if (inst == anchor) return;
-  inst_detach(m, inst);
+  if (inst->flags & INST_LINKED) inst_detach(m, inst);
   inst->flags = (inst->flags & ~INST_TRAILING) | (anchor->flags & INST_TRAILING);
   if (!anchor->parent && inst_section(inst) != inst_section(anchor)) place(m, inst, NULL, NULL);
   else place(m, inst, anchor->parent, after ? anchor->next : anchor);
@@ -146,7 +143,6 @@ void block_move_tail(Module *m, Inst *first, Block *to) {
   to->numbered = false;
   for (Inst *inst = first; inst; inst = inst->next) {
     inst->parent = &to->inst;
-    inst->flags |= INST_STIRRED;
   }
   record_edit(m, last);
 }

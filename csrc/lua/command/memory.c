@@ -8,22 +8,28 @@
 
 #if defined __GLIBC__ && defined MADV_POPULATE_WRITE && !defined SEPARATE_ALLOCATIONS
 #include <malloc.h>
+#include <unistd.h>
 
-enum { PAGE = 4 << 10, ALWAYS_USED = 192 << 10, SMALL_PAGES = 4 << 20, RESERVED = 256 << 20, USUAL_PAD = 128 << 10 };
+enum { HUGE_PAGE = 2 << 20, RESERVED = 256 << 20, USUAL_PAD = 128 << 10 };
+enum { ALWAYS_USED = 192 << 10, SMALL_PAGES = 384 << 10 };
 enum { MAPPED_ALONE = 512 << 10 }; /* Vectors this large grow in place, and leave no holes. */
 
 /* Reserves address space for the heap at once, and never gives any back. What every run uses is faulted in by one call.
- * Huge pages follow the first few megabytes, where rounding up to one no longer matters. All of it is only advice. */
+ * A huge page costs what 100 small ones do, so the heap is placed to reach one just past what a small module needs.
+ * Small pages follow it once more, as rounding up would still matter there. All of it is only advice. */
 void prepare_heap(void) {
   mallopt(M_MMAP_THRESHOLD, MAPPED_ALONE);
   mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
   mallopt(M_TOP_PAD, RESERVED);
-  char *first = malloc(1);
+  char *end = sbrk(0);
+  size_t gap = HUGE_PAGE - ((uintptr_t)end + SMALL_PAGES) % HUGE_PAGE;
+  char *volatile first = (intptr_t)sbrk((intptr_t)gap) == -1 ? NULL : malloc(1);
   mallopt(M_TOP_PAD, USUAL_PAD);
   if (!first) return;
-  char *start = first + (PAGE - (uintptr_t)first % PAGE);
+  char *start = end + gap, *huge = start + SMALL_PAGES;
   madvise(start, ALWAYS_USED, MADV_POPULATE_WRITE);
-  madvise(start + SMALL_PAGES, RESERVED - SMALL_PAGES - PAGE, MADV_HUGEPAGE);
+  madvise(huge, HUGE_PAGE, MADV_HUGEPAGE);
+  madvise(huge + 2 * (size_t)HUGE_PAGE, RESERVED - 3 * HUGE_PAGE, MADV_HUGEPAGE);
   free(first);
 }
 #else

@@ -68,7 +68,10 @@ enum { FEW_USES = 12 };
 
 static bool can_stand_for(const Numbers *numbers, const Inst *survivor, const Inst *other) {
   if (survivor->parent == other->parent) return survivor->op == OpPhi || inst_precedes(survivor, other);
-  return numbers->across_blocks && dominates(inst_block(survivor), inst_block(other));
+  if (!numbers->across_blocks || !dominates(inst_block(survivor), inst_block(other))) return false;
+  /* In a loop, the neighbours that a derivative needs may have left already. */
+  const Loop *loop = inst_block(survivor)->flow->loop;
+  return !loop || !(op_info(inst_op(survivor))->effects & EFFECT_CONVERGENT) || loop_contains(loop, inst_block(other));
 }
 
 static inline bool is_twin(const Inst *a, const Inst *b) {

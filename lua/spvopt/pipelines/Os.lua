@@ -11,7 +11,7 @@ local thorough = steps.compile {
   spv.fixpoint({ "--pass-by-value --trim-signatures --merge-functions --inline", round }, { rounds = 4, gain = 0.02 }),
   "--vector-dce --vectorize --simplify --eliminate-dead-code",
   -- Last, as a value that has become a parameter is closed to the other passes.
-  "--outline --respell-for-llvm",
+  "--narrow-indices --rotate-loops --outline --respell-for-llvm",
   "--eliminate-dead-globals --eliminate-dead-members --eliminate-dead-globals",
 }
 
