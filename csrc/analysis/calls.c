@@ -8,39 +8,70 @@ bool is_root_function(const Function *fn) {
   return is_exported(&fn->inst);
 }
 
-/* Pushes them so that the first callee is on top. */
-static void push_callees(Function *fn, Arena *scratch, FunctionVec *stack, const NodeMap *states, NodeMap *recursive) {
-  for (Block *block = as_block(fn->blocks.last); block; block = as_block(block->inst.prev)) {
-    for (const Inst *inst = block->body.last; inst; inst = inst->prev) {
-      /* Whatever takes a function may call it, so it has effects. */
-      if (!(op_info(inst_op(inst))->effects & EFFECT_OBSERVED)) continue;
-      for_each_arg(arg, inst) {
-        if (!is_function(arg)) continue;
-        if (map_number(states, arg) == UNSEEN) vec_push(scratch, stack, as_function(arg));
-        else if (recursive && map_number(states, arg) == OPEN) map_add(recursive, arg);
-      }
+typedef struct Callee {
+  Function *fn;
+  struct Callee *next;
+} Callee;
+
+typedef struct Visitor {
+  Arena *scratch;
+  NodeMap *states, *recursive;
+  NodeMap *callees; /* Of each function, the last in the module first; NULL if bodies are walked instead. */
+  FunctionVec stack;
+} Visitor;
+
+static void push_callee(Visitor *v, Function *callee) {
+  VisitState state = (VisitState)map_number(v->states, &callee->inst);
+  if (state == UNSEEN) vec_push(v->scratch, &v->stack, callee);
+  else if (v->recursive && state == OPEN) map_add(v->recursive, &callee->inst);
+}
+
+/* For the whole module, the functions' uses cost far less than their bodies. */
+static void find_callees(Visitor *v, Module *m) {
+  v->callees = map_new(v->scratch);
+  for_each_function(fn, m) {
+    for_each_use(use, &fn->inst) {
+      const Function *caller = inst_block(use->user) ? inst_function(use->user) : NULL;
+      Callee *others = caller ? map_get(v->callees, &caller->inst) : NULL;
+      if (!caller || (others && others->fn == fn)) continue;
+      Callee *callee = arena_alloc(v->scratch, sizeof *callee);
+      *callee = (Callee){fn, others};
+      map_put(v->callees, &caller->inst, callee);
     }
   }
 }
 
+/* Pushes them so that the first callee is on top. Whatever takes a function may call it. */
+static void push_callees(Visitor *v, const Function *fn) {
+  if (v->callees) {
+    for (const Callee *callee = map_get(v->callees, &fn->inst); callee; callee = callee->next) push_callee(v, callee->fn);
+    return;
+  }
+  for (Block *block = as_block(fn->blocks.last); block; block = as_block(block->inst.prev))
+    for (const Inst *inst = block->body.last; inst; inst = inst->prev)
+      if (op_info(inst_op(inst))->effects & EFFECT_OBSERVED)
+        for_each_arg(arg, inst)
+          if (is_function(arg)) push_callee(v, as_function(arg));
+}
+
 void call_order(Module *m, Function *root, Arena *arena, FunctionVec *out, NodeMap *recursive) {
   Arena *scratch = scratch_open(m);
-  NodeMap *states = map_new(scratch);
-  FunctionVec stack = {0};
-  if (root) vec_push(scratch, &stack, root);
+  Visitor v = {scratch, map_new(scratch), recursive};
+  if (!root) find_callees(&v, m);
+  if (root) vec_push(scratch, &v.stack, root);
   for (Inst *fn = root ? NULL : m->sections[SECTION_FUNCTIONS].last; fn; fn = fn->prev)
-    if (is_root_function(as_function(fn))) vec_push(scratch, &stack, as_function(fn));
-  while (stack.count) {
-    Function *fn = vec_last(&stack);
-    VisitState state = (VisitState)map_number(states, &fn->inst);
+    if (is_root_function(as_function(fn))) vec_push(scratch, &v.stack, as_function(fn));
+  while (v.stack.count) {
+    Function *fn = vec_last(&v.stack);
+    VisitState state = (VisitState)map_number(v.states, &fn->inst);
     if (state == UNSEEN) {
-      map_put_number(states, &fn->inst, OPEN);
-      push_callees(fn, scratch, &stack, states, recursive);
+      map_put_number(v.states, &fn->inst, OPEN);
+      push_callees(&v, fn);
       continue;
     }
     if (state == OPEN) vec_push(arena, out, fn);
-    map_put_number(states, &fn->inst, FINISHED);
-    stack.count--;
+    map_put_number(v.states, &fn->inst, FINISHED);
+    v.stack.count--;
   }
   scratch_close(scratch);
 }

@@ -77,11 +77,18 @@ static bool is_unhindered(const Hoister *h, const Inst *inst, uint32_t effects) 
 }
 
 /* Whether it is a computation that needs nothing from its own block. */
-static bool is_candidate(const Inst *inst) {
+static inline bool is_candidate(const Inst *inst) {
   uint32_t allowed = EFFECT_UNSAFE | (inst->op == OpLoad ? EFFECT_READS : 0);
   if (!inst->type || !inst->count || (op_info(inst_op(inst))->effects & ~allowed)) return false;
   for_each_arg(arg, inst)
     if (arg->parent == inst->parent) return false;
+  return true;
+}
+
+/* Twins share their operands. */
+static bool may_have_twin(const Inst *inst) {
+  for_each_arg(arg, inst)
+    if (has_one_use(arg)) return false;
   return true;
 }
 
@@ -185,7 +192,7 @@ void hoist_common_code(Shaper *s) {
     bool dominates_rest = block->flow->values.size == flow->preorder.count - i;
     if (dominates_rest && !h.seen.count) continue;
     for_each_inst(inst, block) {
-      if (!is_candidate(inst)) continue;
+      if (!is_candidate(inst) || !may_have_twin(inst)) continue;
       uint64_t hash = value_hash(inst);
       TableSlot *slot = find_twin(&h, inst, hash);
       if (!slot && !dominates_rest) table_add(s->scratch, &h.seen, hash, inst);

@@ -205,9 +205,11 @@ static void queue_calls(Inliner *in, const Body *body, const Site *outer, const 
   }
 }
 
-static bool has_calls(const Function *fn) {
-  for_each_block(block, fn)
-    for_each_inst(inst, block)
+static bool has_calls(const Body *body) {
+  if (body->calls.count || body->fn->blocks.first == body->fn->blocks.last) return body->calls.count;
+  const Flow *flow = body->fn->flow;
+  for (uint32_t i = flow->reached; i < flow->order.count; i++)
+    for_each_inst(inst, flow->order.items[i])
       if (inst->op == OpFunctionCall) return true;
   return false;
 }
@@ -216,7 +218,9 @@ static bool has_calls(const Function *fn) {
 static void expand(Inliner *in, Body *caller) {
   Module *m = in->module;
   bool needs_pruning = false, needs_repair = false;
-  if (caller->gone || !has_calls(caller->fn)) return;
+  if (caller->gone) return;
+  survey(in, caller);
+  if (!has_calls(caller)) return;
   drop_unreachable_blocks(m, caller->fn);
   survey(in, caller);
   queue_calls(in, caller, &(Site){0}, NULL);
@@ -252,14 +256,11 @@ static void set_limits(Inliner *in, const FunctionVec *order) {
   uint64_t size = 0, full_size = 0;
   for (uint32_t i = 0; i < order->count; i++) {
     Body *body = body_of(in, order->items[i]);
-    for_each_block(block, body->fn) {
-      for_each_inst(inst, block) {
-        if (is_debug(inst)) continue;
-        size++;
-        body->full_size += 1 + (inst->op == OpFunctionCall ? body_of(in, call_target(inst))->full_size : 0);
-        body->full_size = MIN(body->full_size, UINT32_MAX);
-      }
-    }
+    if (!entry_block(body->fn)) continue;
+    survey(in, body);
+    size += body->full_size = body->size;
+    for (uint32_t j = 0; j < body->calls.count; j++)
+      body->full_size = MIN(body->full_size + body_of(in, call_target(body->calls.items[j].call))->full_size, UINT32_MAX);
     if (!is_only_called(body->fn)) full_size += body->full_size;
   }
   /* Debug instructions take ids too, hence the margin. */

@@ -51,7 +51,8 @@ static void apply_in_block(Knowledge *k, Block *block) {
 
 void use_known_conditions(Shaper *s) {
   const Flow *flow = require_flow(s->module, s->fn);
-  Knowledge k = {s, {map_new(s->scratch), map_new(s->scratch)}};
+  Arena *scratch = scratch_open(s->module);
+  Knowledge k = {s, {map_new(scratch), map_new(scratch)}};
   uint32_t informed_until = 0;
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
     Block *block = flow->preorder.items[i], *source = sole_predecessor(block);
@@ -61,4 +62,5 @@ void use_known_conditions(Shaper *s) {
     if (k.learned) informed_until = MAX(informed_until, i + block->flow->values.size);
     if (i < informed_until) apply_in_block(&k, block);
   }
+  scratch_close(scratch);
 }

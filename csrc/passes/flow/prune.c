@@ -9,8 +9,10 @@ enum { DEAD, LIVE, STUB };
 
 typedef struct Pruner {
   Shaper *shaper;
+  Arena *scratch;
   NodeMap *states;
-  BlockVec live;    /* Outer headers before inner ones. */
+  BlockVec live;
+  BlockVec headers; /* The live blocks that have a merge instruction or end in a switch, outer before inner. */
   BlockVec folds;   /* Each block whose branch is decided, and then its target. */
   BlockVec thinned; /* Blocks with phis that lost a predecessor. */
 } Pruner;
@@ -30,8 +32,13 @@ static bool splits_without_exit(const Shaper *s, const Block *block) {
          !has_role(s, successor(block, 0)) && !has_role(s, successor(block, 1));
 }
 
-static void reach(Pruner *p, Block *block) {
-  if (map_add(p->states, &block->inst)) vec_push(p->shaper->scratch, &p->live, block);
+static inline void reach(Pruner *p, Block *block) {
+  if (map_add(p->states, &block->inst)) vec_push(p->scratch, &p->live, block);
+}
+
+static void forget(Pruner *p) {
+  map_clear(p->states);
+  p->live.count = p->headers.count = p->folds.count = p->thinned.count = 0;
 }
 
 /* Returns false, having found nothing, if folding is unsafe here. */
@@ -41,9 +48,10 @@ static bool find_live_blocks(Pruner *p, bool fold) {
   reach(p, entry_block(s->fn));
   for (uint32_t i = 0; i < p->live.count; i++) {
     Block *block = p->live.items[i], *target = fold ? constant_successor(block) : NULL;
+    if (terminator_prefix(block) || block->body.last->op == OpSwitch) vec_push(p->scratch, &p->headers, block);
     if (target && !(structured && drops_back_edge(block, target))) {
-      vec_push(s->scratch, &p->folds, block);
-      vec_push(s->scratch, &p->folds, target);
+      vec_push(p->scratch, &p->folds, block);
+      vec_push(p->scratch, &p->folds, target);
       reach(p, target);
       continue;
     }
@@ -51,22 +59,21 @@ static bool find_live_blocks(Pruner *p, bool fold) {
     for (uint32_t j = 0; j < successor_count(block); j++) reach(p, successor(block, j));
   }
   if (!s->irregular || !p->folds.count) return true;
-  map_clear(p->states);
-  p->live.count = p->folds.count = 0;
+  forget(p);
   return false;
 }
 
 static void note_successors(Pruner *p, const Block *block) {
   for (uint32_t i = 0; i < successor_count(block); i++) {
     Block *target = successor(block, i);
-    if (state_of(p, target) == LIVE && has_phis(target)) vec_push(p->shaper->scratch, &p->thinned, target);
+    if (state_of(p, target) == LIVE && has_phis(target)) vec_push(p->scratch, &p->thinned, target);
   }
 }
 
 static void mark_stubs(Pruner *p) {
   Shaper *s = p->shaper;
-  for (uint32_t i = 0; i < p->live.count; i++) {
-    Inst *merge = block_merge(p->live.items[i]);
+  for (uint32_t i = 0; i < p->headers.count; i++) {
+    Inst *merge = block_merge(p->headers.items[i]);
     for (uint32_t j = 0; merge && j < (merge->op == OpLoopMerge ? 2U : 1U); j++) {
       if (state_of(p, inst_target(merge, j)) != DEAD) continue;
       if (!s->module->structured) {
@@ -107,7 +114,7 @@ static void remove_dead_blocks(Pruner *p) {
   Module *m = s->module;
   BlockVec dead = {0};
   for_each_block(block, s->fn)
-    if (state_of(p, block) != LIVE) vec_push(s->scratch, &dead, block);
+    if (state_of(p, block) != LIVE) vec_push(p->scratch, &dead, block);
   for (uint32_t i = 0; i < dead.count; i++) {
     Block *block = dead.items[i];
     if (state_of(p, block) == STUB && block->body.first == block->body.last && block->body.last->op == OpBranch &&
@@ -162,11 +169,11 @@ static void finish_stubs(Pruner *p) {
   Module *m = s->module;
   BlockVec stubs = {0};
   bool may_lead_on = false;
-  for (uint32_t i = 0; i < p->live.count; i++) {
-    Block *header = p->live.items[i];
+  for (uint32_t i = 0; i < p->headers.count; i++) {
+    Block *header = p->headers.items[i];
     const Inst *merge = block_merge(header);
     if (!merge) continue;
-    if (state_of(p, inst_target(merge, 0)) == STUB) vec_push(s->scratch, &stubs, inst_target(merge, 0));
+    if (state_of(p, inst_target(merge, 0)) == STUB) vec_push(p->scratch, &stubs, inst_target(merge, 0));
     if (merge->op != OpLoopMerge) continue;
     Block *target = inst_target(merge, 1);
     if (state_of(p, target) == STUB) make_continue_stub(m, target, header);
@@ -192,16 +199,15 @@ static bool prune_once(Pruner *p, bool fold) {
     if (has_phis(block) && phi_count(block->body.first) == 1) settle_phis(s->module, block);
   }
   s->cut_off = false;
-  for (uint32_t i = 0; i < p->live.count; i++) drop_decided_construct(s, p->live.items[i]);
+  for (uint32_t i = 0; i < p->headers.count; i++) drop_decided_construct(s, p->headers.items[i]);
   if (s->cut_off) return true;
   finish_stubs(p);
   return false;
 }
 
 void prune_blocks(Shaper *s) {
-  Pruner p = {s, map_new(s->scratch)};
-  while (prune_once(&p, (s->work & WORK_DEAD_BRANCHES) != 0)) {
-    map_clear(p.states);
-    p.live.count = p.folds.count = p.thinned.count = 0;
-  }
+  Arena *scratch = scratch_open(s->module);
+  Pruner p = {s, scratch, map_new(scratch)};
+  while (prune_once(&p, (s->work & WORK_DEAD_BRANCHES) != 0)) forget(&p);
+  scratch_close(scratch);
 }

@@ -18,8 +18,8 @@ typedef struct Demand {
 static Members member_bit(uint32_t i) { return (Members)1 << MIN(i, LAST_BIT); }
 
 /* Whether it reads of its operands only what is read of it. */
-static bool passes_demand(const Inst *inst) {
-  if (!inst->type || !inst_block(inst) || inst->flags & INST_OPAQUE) return false;
+static inline bool passes_demand(const Inst *inst) {
+  if (!inst->type || inst->flags & INST_OPAQUE) return false;
   bool is_vector = inst->type->op == OpTypeVector && type_lanes(inst->type) < LAST_BIT;
   switch (inst->op) {
   case OpCompositeInsert: return inst->count > 2 && type_member_count(inst->type);
@@ -33,8 +33,10 @@ static bool passes_demand(const Inst *inst) {
   }
 }
 
-static void demand(Demand *d, Inst *value, Members members) {
-  if (!members || !passes_demand(value)) return;
+static bool is_tracked(const Inst *inst) { return inst->flags & INST_MARKED; }
+
+static inline void demand(Demand *d, Inst *value, Members members) {
+  if (!members || !is_tracked(value)) return;
   Members old = map_number(d->read, value);
   if (!(members & ~old)) return;
   map_put_number(d->read, value, old | members);
@@ -73,11 +75,13 @@ static Members read_members(const Demand *d, const Inst *inst) {
 }
 
 static void seed(Demand *d, Inst *value) {
-  for_each_use(use, value) {
+  Members members = 0;
+  for (const Operand *use = value->uses; use && members != ALL_MEMBERS; use = use->next) {
     const Inst *user = use->user;
-    if (user->op == OpCompositeExtract && user->count > 1) demand(d, value, member_bit(inst_word(user, 1)));
-    else if (!passes_demand(user)) demand(d, value, ALL_MEMBERS);
+    if (user->op == OpCompositeExtract && user->count > 1) members |= member_bit(inst_word(user, 1));
+    else if (!is_tracked(user)) members = ALL_MEMBERS;
   }
+  demand(d, value, members);
 }
 
 /* The operand of a shuffle that has all the lanes that are read in their places already. */
@@ -104,7 +108,8 @@ static void cut_loose(const Demand *d, Inst *inst) {
     inst_replace(m, inst, same);
     return;
   }
-  for (uint32_t i = 0; inst->op != OpPhi && i < inst->count; i++) {
+  bool passes_all = inst->op == OpPhi || (read && inst_is(inst, TRAIT_LANEWISE));
+  for (uint32_t i = 0; !passes_all && i < inst->count; i++) {
     Inst *arg = inst_arg(inst, i);
     if (arg && inst_block(arg) && has_one_use(arg) && !read_through(inst, read, i) &&
         type_allows(m, arg->type, ROLE_UNDEF))
@@ -119,15 +124,17 @@ void cut_unread_members(Module *m, Function *fn, PassCall *call) {
   for_each_block(block, fn)
     for_each_inst(inst, block)
       if (passes_demand(inst)) vec_push(d.scratch, &composites, inst);
+  for (uint32_t i = 0; i < composites.count; i++) composites.items[i]->flags |= INST_MARKED;
   for (uint32_t i = 0; i < composites.count; i++) seed(&d, composites.items[i]);
   while (d.work.count) {
     const Inst *inst = vec_pop(&d.work);
     Members read = read_members(&d, inst);
     for (uint32_t i = 0; i < inst->count; i++)
-      if (inst_arg(inst, i) && inst_arg(inst, i)->type) demand(&d, inst_arg(inst, i), read_through(inst, read, i));
+      if (inst_arg(inst, i) && is_tracked(inst_arg(inst, i))) demand(&d, inst_arg(inst, i), read_through(inst, read, i));
   }
   for (uint32_t i = 0; i < composites.count; i++) {
     Inst *inst = composites.items[i];
+    inst->flags &= ~INST_MARKED;
     bool wanted = (inst->op == OpCompositeInsert && call->work & WORK_DEAD_INSERTS) || call->work & WORK_DEAD_LANES;
     if (wanted) cut_loose(&d, inst);
   }

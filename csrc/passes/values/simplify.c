@@ -245,5 +245,6 @@ void tidy_function(Module *m, Function *fn) {
   call = nested_call(m, WORK_SIMPLIFY);
   call.rules = lent_rules(m, &call.rule_count);
   simplify_function(m, fn, &call);
-  remove_dead_code(m, fn, &call);
+  /* In one block without variables, counting uses has found all that is dead. */
+  if (next_block(entry_block(fn)) || inst_is(entry_block(fn)->body.first, TRAIT_VARIABLE)) remove_dead_code(m, fn, &call);
 }

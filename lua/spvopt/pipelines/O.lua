@@ -2,6 +2,6 @@
 return {
   "--fold-spec-const-op-composite --unify-const --drop-blanket-hints --inline",
   require "spvopt.pipelines.round",
-  "--vector-dce --vectorize --simplify --eliminate-dead-code --narrow-loads --narrow-indices --rotate-loops",
+  "--vector-dce --vectorize --simplify --narrow-loads --narrow-indices --rotate-loops",
   "--respell-for-llvm --eliminate-dead-globals",
 }
