@@ -7,7 +7,7 @@
 
 const Pass *find_pass(const char *name) {
   for (uint32_t i = 0; i < pass_count; i++)
-    if (strcmp(passes[i].name, name) == 0) return &passes[i];
+    if (passes[i].name[0] == name[0] && strcmp(passes[i].name, name) == 0) return &passes[i];
   return NULL;
 }
 

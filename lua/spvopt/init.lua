@@ -6,7 +6,7 @@ local spv = core.functions
 
 spv.version = "0.1.0"
 
-local FIXPOINT_SETTINGS = { rounds = "an integer", limit = "an integer", gain = "a float or integer" }
+local FIXPOINT_SETTINGS = { rounds = "an integer", limit = "an integer", gain = "a float, integer or function" }
 
 local function check_settings(settings, known, what)
   if type(settings) ~= "table" then core.fail(("the settings of %s must be a table"):format(what)) end
@@ -19,9 +19,10 @@ local function check_settings(settings, known, what)
 end
 
 ---Repeats `step` until it changes nothing. After `limit` rounds that is an error; after `rounds`, it just stops. It also
----stops after a round that removed less than the fraction `gain` of the code.
+---stops after a round that removed less than the fraction `gain` of the code. A function as `gain` gets the number of
+---instructions left and the number that each step of a list removed, and says whether to go on.
 ---@param step spvopt.Step
----@param settings? { rounds?: integer, limit?: integer, gain?: number }
+---@param settings? { rounds?: integer, limit?: integer, gain?: number|fun(left: integer, ...: integer): boolean }
 ---@return spvopt.Step
 function spv.fixpoint(step, settings)
   settings = check_settings(settings or {}, FIXPOINT_SETTINGS, "fixpoint")

@@ -150,20 +150,29 @@ local function run_list(node, m, scope)
   end
 end
 
+local function pays(gain, left, removed)
+  if type(gain) == "function" then return gain(left, table.unpack(removed)) end
+  return not gain or (removed[1] or 0) >= gain * left
+end
+
 ---Ends once every step in turn has found nothing to do, even if that is in the middle of a round.
 local function run_fixpoint(node, m, scope)
   local quiet, rounds, editing = 0, node.rounds or node.limit or FIXPOINT_ROUNDS, {}
   for round = 1, rounds do
-    local removed_before = core.code_counts(m)
-    for _, child in ipairs(node) do
+    local removed, so_far, left = {}, core.code_counts(m)
+    for i, child in ipairs(node) do
       local before = edits(m)
       child:run(m, scope)
       quiet = edits(m) == before and quiet + 1 or 0
       if quiet == #node then return end
       if quiet == 0 and round == rounds then editing[#editing + 1] = child.name end
+      while (node.ends[#removed + 1] or math.huge) <= i do
+        local earlier = so_far
+        so_far, left = core.code_counts(m)
+        removed[#removed + 1] = so_far - earlier
+      end
     end
-    local removed, left = core.code_counts(m)
-    if removed - removed_before < (node.gain or 0) * left then return end
+    if not pays(node.gain, left, removed) then return end
   end
   if node.rounds or #editing == 0 then return end
   core.fail(("the fixpoint did not settle in %d rounds; still editing: %s"):format(rounds, table.concat(editing, ", ")))
@@ -317,6 +326,12 @@ end
 ---Splits at white space, except inside quotes.
 local function split(text)
   local words, at = {}, text:find "%S"
+  if not (text:find("'", 1, true) or text:find('"', 1, true)) then
+    for word in text:gmatch "%S+" do
+      words[#words + 1] = word
+    end
+    return words
+  end
   while at do
     local word = text:match("^[^%s'\"]*", at)
     at = at + #word
@@ -334,6 +349,19 @@ local function function_name(fn)
   local info = debug.getinfo(fn, "S")
   if info.source == "=?" or info.what == "C" then return "a built-in function" end
   return ("the function at %s:%d"):format(info.source:match "^@(.*)" or info.short_src, info.linedefined)
+end
+
+---Its `ends` say after which nodes to count what was removed: for a function, after each step of a list.
+local function fixpoint_node(plan, fixpoint, depth)
+  local step, gain = fixpoint.step, fixpoint.gain
+  local node = { run = run_fixpoint, name = "a fixpoint", rounds = fixpoint.rounds, limit = fixpoint.limit, gain = gain }
+  node.ends = {}
+  local each = type(gain) == "function" and type(step) == "table" and not getmetatable(step)
+  for i = 1, each and #step or 1 do
+    M.add_step(plan, node, each and step[i] or step, depth + 1)
+    node.ends[i] = #node
+  end
+  return node
 end
 
 ---Adds the nodes of `step` to `list`.
@@ -354,9 +382,7 @@ function M.add_step(plan, list, step, depth)
   elseif meta == Preset then
     list[#list + 1] = preset_node(plan, step.name, step)
   elseif meta == Fixpoint then
-    local node = { run = run_fixpoint, name = "a fixpoint", rounds = step.rounds, limit = step.limit, gain = step.gain }
-    M.add_step(plan, node, step.step, depth + 1)
-    list[#list + 1] = node
+    list[#list + 1] = fixpoint_node(plan, step, depth)
   elseif meta == Plan then
     table.move(step, 1, #step, #list + 1, list)
     plan.without = concat(plan.without, step.without)

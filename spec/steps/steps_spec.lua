@@ -108,6 +108,15 @@ describe("a fixpoint", function()
     assert.equal(1, state.runs)
   end)
 
+  it("asks a function whether to go on, with what each step removed", function()
+    local m = support.func "%a = OpIAdd %int %x %y\n%b = OpIMul %int %x %y\nOpReturnValue %x"
+    local asked = {}
+    local function gain(...) asked[#asked + 1] = { ... } end
+    m:run(spv.fixpoint({ "--null", { "--null", "--eliminate-dead-code" }, "--null" }, { gain = gain }))
+    assert.equal(1, #asked)
+    assert.same({ 0, 2, 0 }, { table.unpack(asked[1], 2) })
+  end)
+
   it("just stops after the rounds that it was given", function()
     local step, state = editor(999)
     sample():run(spv.fixpoint(step, { rounds = 2 }))

@@ -27,6 +27,22 @@ describe("simplify", function()
     assert.valid_with(m, { has = "OpReturnValue %int_25", lacks = "OpBranchConditional" })
   end)
 
+  it("does not take a derivative after a loop from its twin inside", function()
+    local m = support.glsl(
+      [[#version 450
+      layout(location = 0) in vec2 uv;
+      layout(location = 0) out vec2 color;
+      void main() {
+        float s = 0, x = uv.x * uv.x;
+        do { s += dFdx(x) + 1; } while (s < uv.y);
+        color = vec2(dFdx(x), s + dFdx(x));
+      }]],
+      "frag"
+    )
+    m:run "-O"
+    assert.equal(2, support.count(m, "OpDPdx"))
+  end)
+
   local MAYBE = [[
               OpSelectionMerge %join None
               OpBranchConditional %again %then %join

@@ -2,6 +2,6 @@
 return {
   "--fold-spec-const-op-composite --unify-const --drop-blanket-hints --inline",
   require "spvopt.pipelines.round",
-  "--vector-dce --vectorize --simplify --narrow-loads --narrow-indices --rotate-loops",
+  "--vectorize --simplify --narrow-loads --narrow-indices --rotate-loops",
   "--respell-for-llvm --eliminate-dead-globals",
 }
