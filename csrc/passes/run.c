@@ -49,8 +49,11 @@ bool run_pass(Module *m, const Pass *pass, PassCall *call) {
     }
   m->pass_epoch++;
   lend_rules(m, call->rules, call->rule_count);
+  /* A refusal names its pass. The shared algorithms refuse nothing, and a rule's failure names the rule. */
+  m->errors.subject = pass->work || call->rule_count ? NULL : pass->name;
   if (pass->on_module) pass->on_module(m, call);
   else run_on_functions(m, pass, call);
+  m->errors.subject = NULL;
   m->pass_epoch++;
   module_recycle(m);
   bool keeps_quiet = pass->on_function || pass->work;

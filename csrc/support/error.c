@@ -8,9 +8,11 @@
 
 void fail(Errors *errors, const char *format, ...) {
   char message[MESSAGE_SIZE]; /* The old message may be among the arguments. */
+  size_t start = errors->subject ? (size_t)snprintf(message, sizeof message, "%.80s: ", errors->subject) : 0;
+  errors->subject = NULL;
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
+  vsnprintf(message + start, sizeof message - start, format, arguments);
   va_end(arguments);
   memcpy(errors->message, message, strlen(message) + 1);
   errors->raise(errors);
@@ -19,6 +21,7 @@ void fail(Errors *errors, const char *format, ...) {
 
 void fail_out_of_memory(Errors *errors) {
   errors->out_of_memory = true;
+  errors->subject = NULL;
   fail(errors, "out of memory");
 }
 

@@ -10,7 +10,8 @@ enum { MESSAGE_SIZE = 768 };
 typedef struct Errors {
   void (*raise)(struct Errors *); /* Does not return. */
   void *context;
-  bool out_of_memory; /* Once set, what was being edited may be inconsistent and can only be freed. */
+  const char *subject; /* If set, the next failure begins with this name, and clears it. */
+  bool out_of_memory;  /* Once set, what was being edited may be inconsistent and can only be freed. */
   char message[MESSAGE_SIZE];
 } Errors;
 

@@ -45,6 +45,15 @@ describe("remove_unused_interface_variables", function()
   )
 end)
 
+describe("a pass that refuses", function()
+  it("is named in the message, and in no later one", function()
+    local m = support.shader "OpReturn"
+    support.raises("analyze-live-input: needs a module of one stage", m.analyze_live_input, m)
+    support.raises("struct-packing: wants NAME:RULE", m.struct_packing, m, "S", "tight")
+    assert.is_nil(support.raises("vec9", m.type, m, "vec9<f32>"):find "packing")
+  end)
+end)
+
 describe("eliminating dead components", function()
   local VERTEX = "layout(location = 0) in vec4 a[8]; void main() { gl_Position = %s; }"
   local BLOCK = "layout(location = 0) %s Block { vec4 a; vec4 b; vec4 c; } block%s;"

@@ -252,8 +252,7 @@ void replace_amd_extensions(Module *m, PassCall *call) {
   for_each_function(fn, m)
     for_each_block(block, fn)
       for_each_inst(inst, block)
-        if (!is_well_typed(inst))
-          fail(&m->errors, "amd-ext-to-khr: %s has operands of the wrong type", op_name(inst_op(inst)));
+        if (!is_well_typed(inst)) fail(&m->errors, "%s has operands of the wrong type", op_name(inst_op(inst)));
 
   uint64_t edits = m->edits;
   Arena *scratch = scratch_open(m);

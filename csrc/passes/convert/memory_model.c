@@ -207,8 +207,7 @@ void upgrade_memory_model(Module *m, PassCall *call) {
   (void)call;
   if (addressing_model(m) != AddressingModelLogical || memory_model(m) != MemoryModelGLSL450) return;
   if (m->version < SPIRV_VERSION(1, 3) && !target_allows_1_3(m->options.target_env))
-    fail(&m->errors,
-         "upgrade-memory-model needs SPIR-V 1.3; to have this module raised to it, add --target-env=vulkan1.1");
+    fail(&m->errors, "needs SPIR-V 1.3; to have this module raised to it, add --target-env=vulkan1.1");
   Arena *scratch = scratch_open(m);
   Upgrader u = {m, trace_qualifiers(m, scratch), map_new(scratch)};
   find_output_sharing(&u, scratch);

@@ -57,7 +57,7 @@ static const char *forbidden_code(const Function *fn) {
 
 static void refuse_forbidden_code(Module *m, Arena *scratch) {
   if (has_capability(m, CapabilityKernel) && !m->structured)
-    fail(&m->errors, "modify-maximal-reconvergence: the mode is for shaders, and this module is a kernel");
+    fail(&m->errors, "the mode is for shaders, and this module is a kernel");
   NodeMap *seen = map_new(scratch);
   InstVec pending = {0};
   for_each_entry_point(entry, m) {
@@ -65,8 +65,7 @@ static void refuse_forbidden_code(Module *m, Arena *scratch) {
     while (pending.count) {
       const Function *fn = as_function(vec_pop(&pending));
       const char *code = forbidden_code(fn);
-      if (code)
-        fail(&m->errors, "modify-maximal-reconvergence: the mode forbids %s, as in '%.100s'", code, entry_name(entry));
+      if (code) fail(&m->errors, "the mode forbids %s, as in '%.100s'", code, entry_name(entry));
       for_each_in_function(inst, fn) if (inst->op == OpFunctionCall && map_add(seen, inst_arg(inst, 0)))
           vec_push(scratch, &pending, inst_arg(inst, 0));
     }

@@ -170,7 +170,7 @@ static const char *find_obstacle(Module *m) {
 void clamp_accesses(Module *m, PassCall *call) {
   (void)call;
   const char *obstacle = find_obstacle(m);
-  if (obstacle) fail(&m->errors, "graphics-robust-access cannot handle %s", obstacle);
+  if (obstacle) fail(&m->errors, "cannot handle %s", obstacle);
   for_each_function(fn, m) {
     if (!entry_block(fn)) continue;
     /* In this order a chain is clamped before another copies its indices. */

@@ -8,8 +8,8 @@
 #include "passes/loops/region.h"
 #include "support/bits.h"
 
-/* Each choice multiplies a loop, so a function may grow only by this many times its loops, and this much more. */
-enum { GROWTH_FACTOR = 8, GROWTH_ALLOWANCE = 8192 };
+/* Each choice multiplies a loop, so a function may grow only by the size of its loops, and this much more. */
+enum { GROWTH_ALLOWANCE = 8192 };
 
 typedef struct Unswitcher {
   NodeMap *uniformity;
@@ -150,7 +150,7 @@ static bool try_unswitching(Region *region, void *context) {
   Unswitcher *unswitcher = context;
   Inst *branch = survey_loop(region) ? find_choice(unswitcher, region) : NULL;
   if (!branch) return false;
-  if (!unswitcher->started) unswitcher->budget = GROWTH_FACTOR * size_of_loops(region->fn) + GROWTH_ALLOWANCE;
+  if (!unswitcher->started) unswitcher->budget = size_of_loops(region->fn) + GROWTH_ALLOWANCE;
   unswitcher->started = true;
   uint32_t distinct;
   Outcome **outcomes = list_outcomes(region, branch, &distinct);

@@ -103,7 +103,7 @@ void set_spec_defaults(Module *m, PassCall *call) {
     const char *key = call->values[i].key;
     uint64_t id;
     if (!key || !parse_number(key, strlen(key), integer_format(32, false), &id))
-      fail(&m->errors, "set-spec-const-default-value: '%s' is not a SpecId", key ? key : call->values[i].text);
+      fail(&m->errors, "'%s' is not a SpecId", key ? key : call->values[i].text);
     table_put(scratch, &texts, id, (void *)&call->values[i]);
   }
   set_defaults(m, scratch, &texts, false);
