@@ -16,10 +16,17 @@ static inline void count_node(Module *m, const Inst *inst) {
   if (inst->type) inst->type->typed_count++;
 }
 
+/* Walks wait mostly for memory, so what is walked together lies together: the graph of blocks; the accesses, most of which
+ * soon go; and the rest. */
+static inline Arena *home_arena(Module *m, Opcode op) {
+  if (op == OpLabel || op_is(op, TRAIT_TERMINATOR | TRAIT_MERGE)) return &m->control;
+  return op == OpLoad || op == OpStore || op == OpVariable ? &m->accesses : &m->arena;
+}
+
 /* inst_alloc, without looking for a node to reuse. */
 static inline Inst *inst_alloc_fresh(Module *m, Opcode op, Inst *type, uint32_t capacity) {
   size_t size = op == OpLabel ? sizeof(Block) : op == OpFunction || op == OpGraphARM ? sizeof(Function) : sizeof(Inst);
-  Inst *inst = arena_alloc(&m->arena, size + capacity * sizeof(Operand));
+  Inst *inst = arena_alloc(home_arena(m, op), size + capacity * sizeof(Operand));
   *inst = (Inst){(uint16_t)op, .capacity = (uint16_t)capacity, .index = m->node_count++, .type = type,
                  .operands = (Operand *)((char *)inst + size)};
   if (size > sizeof(Inst)) memset(inst + 1, 0, size - sizeof(Inst));

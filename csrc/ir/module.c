@@ -10,7 +10,7 @@
 Module *module_new(void) {
   Module *m = calloc(1, sizeof *m);
   if (!m) return NULL;
-  m->arena.errors = &m->errors;
+  m->arena.errors = m->control.errors = m->accesses.errors = &m->errors;
   m->options.id_limit = DEFAULT_ID_LIMIT;
   m->options.peeling_threshold = 1000;
   m->version = SPIRV_VERSION(1, 0);
@@ -25,6 +25,8 @@ void module_free(Module *m) {
   if (!m) return;
   scratch_free_all(m);
   arena_free(&m->arena);
+  arena_free(&m->control);
+  arena_free(&m->accesses);
   free(m);
 }
 

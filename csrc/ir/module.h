@@ -82,6 +82,7 @@ struct Module {
   Table interned;
   InstVec to_intern;
   bool interning;
+  Arena control, accesses; /* See home_arena. */
   Bin bins[BIN_COUNT];
   bool has_removed;
   struct Scratch *scratches;

@@ -9,7 +9,7 @@ static const size_t LARGE = 0;
 #else
 static const size_t LARGE = 8 << 10;
 #endif
-enum { FIRST_CHUNK = 16 << 10, LARGEST_CHUNK = 256 << 10 };
+enum { FIRST_CHUNK = 8 << 10, LARGEST_CHUNK = 64 << 10 };
 
 struct Chunk {
   Chunk *next, **link;
