@@ -138,9 +138,21 @@ describe("limits", function()
   end)
 
   it("bound the nesting of rules and type strings", function()
-    support.raises("more than 64 deep", spv.rules, { ("Not("):rep(1e5) .. "x" .. (")"):rep(1e5) .. " => x" })
+    support.raises("more than 64 deep", spv.rules, { ("Not("):rep(1e3) .. "x" .. (")"):rep(1e3) .. " => x" })
+    support.raises("limit of 16384 bytes", spv.rules, { "IAdd(x, #c) => IAdd(x, c" .. ("+c"):rep(1e6) .. ")" })
     local m = spv.parse((shader {}))
     support.raises("nesting", m.type, m, ("array<"):rep(1e5) .. "f32" .. (", 2>"):rep(1e5))
+  end)
+
+  it("bound the splitting of a struct that doubles sixty times", function()
+    local input = shader {
+      globals = "%t1 = OpTypeStruct %uint "
+        .. repeated(60, "%t@ = OpTypeStruct %t# %t#")
+        .. "%local = OpTypePointer Function %t61",
+      locals = "%v = OpVariable %local Function",
+      body = "%all = OpLoad %t61 %v %r = OpCompositeExtract %uint %all " .. ("0 "):rep(61),
+    }
+    assert.is_true(support.count(optimized("--scalar-replacement -O", input), "OpVariable") <= 2)
   end)
 
   for _, preset in ipairs { "-O", "-Os" } do

@@ -91,9 +91,13 @@ static const char *guess_content(Span span) {
       {"#version", "it is GLSL source; compile it first, as with `glslang -V`"},
       {"\xFF\xFE", "it is UTF-16 text; save assembly as UTF-8"},
       {"\xFE\xFF", "it is UTF-16 text; save assembly as UTF-8"},
+      {"\x1B[", "it holds a terminal's colour codes; give spirv-dis the --no-color flag"},
       {"\x1F\x8B", "it is compressed with gzip"},
   };
-  span = skip_comments(span, "//");
+  for (span = skip_comments(span, "//"); starts_with(span, "/*"); span = skip_comments(span, "//")) {
+    while (span.at < span.end && !starts_with(span, "*/")) span.at++;
+    if (span.at < span.end) span.at += 2;
+  }
   for (size_t i = 0; i < COUNT_OF(signs); i++)
     if (starts_with(span, signs[i].prefix)) return signs[i].guess;
   return "it starts with neither the magic number 0x07230203 nor an instruction";

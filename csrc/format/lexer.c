@@ -8,8 +8,9 @@ void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) {
   size_t line = 1;
   size_t column = 1;
   for (const char *c = lexer->start; c < at; c++) {
-    line += *c == '\n';
-    column = *c == '\n' ? 1 : column + ((*c & 0xC0) != 0x80);
+    bool ends_line = *c == '\n' || (*c == '\r' && c + 1 < lexer->end && c[1] != '\n');
+    line += ends_line;
+    column = ends_line ? 1 : column + ((*c & 0xC0) != 0x80);
   }
   char reason[MESSAGE_SIZE];
   va_list arguments;
@@ -38,8 +39,8 @@ static inline uint64_t bytes_below(uint64_t chars, char limit) {
 static inline const char *skip_blanks(const char *at, const char *end) {
   while (at < end) {
     if (*at == ';') {
-      at = memchr(at, '\n', (size_t)(end - at));
-      if (!at) return end;
+      while (at < end && *at != '\n' && *at != '\r') at++;
+      if (at == end) break;
     }
     if (!is_blank(*at)) break;
     if (*at++ != '\n') continue;

@@ -92,8 +92,14 @@ static int follow_links(Output *output) {
   return ELOOP;
 }
 
+/* As far as the user may: only root can give a file away, and only a member can give it to a group. */
+static bool copy_rights(int fd, const struct stat *old) {
+  bool owned = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
+  return fchmod(fd, old->st_mode & 0777) == 0 && owned;
+}
+
 static int fill(int fd, const Output *output) {
-  if (output->exists) (void)fchmod(fd, output->old.st_mode & 0777);
+  if (output->exists) copy_rights(fd, &output->old);
   return write_all(fd, output);
 }
 

@@ -31,6 +31,7 @@ describe("the command's input", function()
     assert.equal(BINARY:sub(21), expected:sub(21))
     assert.equal("1.3", spv.parse(expected).version)
     assert.equal(expected, converted("\xEF\xBB\xBF" .. text:gsub("\n", "\r\n"):gsub("%s+$", "")))
+    assert.equal(expected, converted((text:gsub("\n", "\r"))))
   end)
 
   it("is standard input if it is - or absent", function()
@@ -42,10 +43,11 @@ describe("the command's input", function()
 
   for what, case in pairs {
     ["an empty file"] = { "", "not SPIR-V: it is empty" },
-    GLSL = { "// sky\n#version 450\nvoid main() {}", "not SPIR-V: it is GLSL" },
+    GLSL = { "// sky\n/* blue\n */\n#version 450\nvoid main() {}", "not SPIR-V: it is GLSL" },
     DXIL = { "DXBC\1\2\3\4", "not SPIR-V: it is a DirectX shader" },
     ["a Git LFS pointer"] = { "version https://git-lfs.github.com/spec/v1\n", "not SPIR-V: it is a Git LFS pointer" },
     ["UTF-16"] = { "\xFF\xFE;\0", "UTF-16" },
+    ["coloured assembly"] = { "\27[1;30m; SPIR-V\27[0m", "colour codes" },
     noise = { "\1\2\3\4\5", "not SPIR-V" },
     ["a truncated binary"] = { BINARY:sub(1, -3), "truncated" },
     ["a broken dump"] = { "0x07230203 0x00010000 0xq", "word 2 of the hexadecimal dump" },

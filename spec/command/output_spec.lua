@@ -32,6 +32,12 @@ describe("the command's output", function()
     assert.equal("a.spv", fixtures.listing(folder))
   end)
 
+  it("keeps its owner where that is allowed", function()
+    local folder = support.folder { ["a.spv"] = BINARY }
+    local before = shell_in(folder, "chown 12:34 a.spv; stat -c %u:%g a.spv").out
+    assert.equal(before, shell_in(folder, "$spvopt --strip-debug a.spv -o a.spv && stat -c %u:%g a.spv").out)
+  end)
+
   it("goes through symbolic links, even dangling ones", function()
     local folder = support.folder { ["a.spv"] = BINARY, ["sub/old"] = "old" }
     local line = "ln -s old sub/one && ln -s sub/one two && ln -s sub/new three && "
@@ -43,6 +49,7 @@ describe("the command's output", function()
   it("may be a device, a pipe or an open file", function()
     local folder = support.folder { ["a.spv"] = BINARY, log = "start" }
     assert.equal(0, shell_in(folder, "$spvopt a.spv -o /dev/null && test -c /dev/null").status)
+    assert.equal(0, shell_in(folder, "$spvopt . a.spv -o /dev/null && test -c /dev/null").status)
     assert.equal(BINARY, shell_in(folder, "mkfifo pipe; $spvopt a.spv -o pipe & cat pipe").out)
     if support.shell("test -e /dev/stdout").status ~= 0 then support.skip "there is no /dev/stdout" end
     assert.equal("start" .. BINARY, shell_in(folder, "$spvopt a.spv -o /dev/stdout >>log; cat log").out)

@@ -16,6 +16,7 @@ typedef struct Splitter {
 } Splitter;
 
 enum { WHOLE_ACCESS_ALLOWANCE = 4096, WHOLE_ACCESS_SHARE = 16, MOST_WHOLE_MEMBERS = 16383 };
+enum { GROWTH_ALLOWANCE = 1 << 14, LARGE_MODULE = 1 << 20 };
 
 static bool selects_member(const Inst *chain, uint64_t count) {
   int64_t index;
@@ -125,7 +126,13 @@ void split_locals(Module *m, Function *fn, uint64_t limit, bool only_if_indexed)
     const Inst *type = variable_content(variable);
     if (type && (type->op == OpTypeStruct || type->op == OpTypeArray)) vec_push(s.scratch, &s.work, variable);
   }
-  for (uint32_t i = 0; i < s.work.count; i++)
+  uint32_t originals = s.work.count;
+  uint64_t made = m->code_made;
+  for (uint32_t i = 0; i < s.work.count; i++) {
+    if (i == originals) made = m->code_made;
+    /* Nested types can hold exponentially many members. */
+    if (i > originals && m->code_made - made > GROWTH_ALLOWANCE && m->code_made - m->code_removed > LARGE_MODULE) break;
     if (should_split(&s, s.work.items[i])) split(&s, s.work.items[i]);
+  }
   scratch_close(s.scratch);
 }

@@ -28,6 +28,7 @@ function M.paths(command, job)
   local input = command.inputs[tonumber(source)]
   if path ~= "" then input = join(input, path) end
   if not command.output then return input, cli.default_output(command, input) end
+  if command.output == "/dev/null" then return input, command.output end
   local name = path ~= "" and path or input:match "[^/]*$"
   if command.text or command.raw_ids then return input, join(command.output, (name:gsub("%.spv$", ".spvasm"))) end
   return input, join(command.output, (name:gsub("%.spvasm$", ".spv")))
@@ -84,7 +85,8 @@ end
 ---@param command spvopt.Command
 ---@return string[]
 function M.list(command)
-  local jobs, output = {}, command.output and check_output(command.output, command.inputs)
+  local discards = command.output == "/dev/null"
+  local jobs, output = {}, command.output and not discards and check_output(command.output, command.inputs)
   for source, input in ipairs(command.inputs) do
     if input == "-" then fail "standard input can only be the one input, with a file after -o" end
     local kind, size, identity = core.stat(input)
@@ -96,7 +98,7 @@ function M.list(command)
   end
   if #jobs == 0 then fail("there are no .spv files under %s", table.concat(command.inputs, " or ")) end
   table.sort(jobs)
-  if #command.inputs > 1 then refuse_clashes(command, jobs) end
+  if #command.inputs > 1 and not discards then refuse_clashes(command, jobs) end
   return jobs
 end
 

@@ -15,7 +15,7 @@
 ---@field at integer
 ---@field depth integer
 
-local MAX_DEPTH = 64
+local MAX_DEPTH, MAX_LENGTH = 64, 16384
 
 -- As in Lua: the power with which an operator holds its left operand, and its right one if that differs.
 -- stylua: ignore
@@ -32,6 +32,7 @@ local LITERALS = { ["true"] = true, ["false"] = false, inf = math.huge }
 ---@param text string
 ---@return string[]
 local function tokenize(text)
+  if #text > MAX_LENGTH then error(("it passes the limit of %d bytes"):format(MAX_LENGTH), 0) end
   local tokens, at = {}, text:find "%S"
   while at do
     local token = text:match("^[%a_][%w_.]*", at) or text:match("^[%d.]+[eE][-+]%d+", at)
