@@ -120,7 +120,7 @@ static void read_subscripts(Access *access, const Loop *loop, Arena *arena) {
   Inst *indices[MAX_RANK + 1], *pointer = access->pointer, *element = NULL;
   uint32_t count = 0;
   while (!element && inst_is(pointer, TRAIT_ACCESS_CHAIN) && count + pointer->count <= MAX_RANK) {
-    uint32_t first = pointer->op == OpPtrAccessChain || pointer->op == OpInBoundsPtrAccessChain ? 2 : 1;
+    uint32_t first = chain_first_index(pointer);
     if (pointer->count == 1) break;
     for (uint32_t i = pointer->count; i-- > first;) indices[count++] = inst_arg(pointer, i);
     if (first == 2) element = inst_arg(pointer, 1);

@@ -119,8 +119,7 @@ static void follow(Slice *slice, Inst *inst) {
 static bool is_invariant_output(const Inst *global) {
   if (global->op != OpVariable || variable_storage(global) != StorageClassOutput) return false;
   if (has_decoration(global, DecorationInvariant)) return true;
-  const Inst *type = variable_content(global);
-  while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = inst_arg(type, 0);
+  const Inst *type = innermost_element(variable_content(global));
   for_each_note(note, type)
     if (note_decoration(note) == DecorationInvariant) return true;
   return false;

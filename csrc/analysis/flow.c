@@ -105,8 +105,8 @@ static void find_headers(Module *m, Flow *flow, const Graph *g) {
     flow->irreducible |= m->structured && latches[i] && !declared;
     if (m->structured ? !declared : !latches[i]) continue;
     Loop loop = {flow->order.items[i]};
-    const Inst *merge = block_merge(loop.header);
-    if (merge && merge->op == OpLoopMerge) {
+    const Inst *merge = loop_merge(loop.header);
+    if (merge) {
       loop.merge = inst_target(merge, 0);
       loop.continue_target = inst_target(merge, 1);
     }

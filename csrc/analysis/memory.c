@@ -34,11 +34,6 @@ Inst *pointer_root(Inst *pointer) {
   return pointer;
 }
 
-static Inst *without_arrays(Inst *type) {
-  while (type && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray)) type = inst_arg(type, 0);
-  return type;
-}
-
 static bool is_declared_unwritable(const Inst *variable, const Inst *block) {
   if (has_decoration(variable, DecorationNonWritable)) return true;
   if (!block || block->op != OpTypeStruct) return false;
@@ -54,7 +49,7 @@ static bool is_only_loaded(const Inst *variable) {
 }
 
 static bool is_read_only_variable(const Module *m, const Inst *variable, uint32_t facts) {
-  const Inst *block = without_arrays(variable_content(variable));
+  const Inst *block = innermost_element(variable_content(variable));
   if (facts & VARIABLE_VOLATILE) return false;
   switch (variable_storage(variable)) {
   case StorageClassUniformConstant:
@@ -141,8 +136,7 @@ bool is_read_only(Module *m, Inst *pointer) {
 }
 
 bool is_in_bounds(Inst *pointer) {
-  for (int steps = 0; steps < MAX_STEPS && (pointer->op == OpAccessChain || pointer->op == OpInBoundsAccessChain);
-       steps++) {
+  for (int steps = 0; steps < MAX_STEPS && is_plain_chain(pointer); steps++) {
     const Inst *type = type_pointee(inst_arg(pointer, 0)->type);
     for (uint32_t i = 1; i < pointer->count; i++) {
       int64_t index;
@@ -210,11 +204,7 @@ MemorySpace pointer_space(Inst *pointer) {
 }
 
 static bool is_restricted_parameter(const Inst *root) {
-  if (root->op != OpFunctionParameter) return false;
-  for_each_note(note, root)
-    if (note_decoration(note) == DecorationFuncParamAttr && inst_word(note, 1) == FunctionParameterAttributeNoAlias)
-      return true;
-  return false;
+  return root->op == OpFunctionParameter && has_attribute(root, FunctionParameterAttributeNoAlias);
 }
 
 bool is_distinct_root(Module *m, Inst *root) {
@@ -250,7 +240,7 @@ static void trace(Path *path, Inst *pointer) {
   for (int steps = 0; steps < MAX_STEPS && !element; steps++) {
     if (pointer->op != OpCopyObject && !inst_is(pointer, TRAIT_ACCESS_CHAIN)) break;
     if (path->count + pointer->count > MAX_STEPS) break;
-    uint32_t first = pointer->op == OpPtrAccessChain || pointer->op == OpInBoundsPtrAccessChain ? 2 : 1;
+    uint32_t first = chain_first_index(pointer);
     for (uint32_t i = pointer->count; i-- > first;) path->indices[path->count++] = inst_arg(pointer, i);
     int64_t step;
     if (first == 2 && !(constant_index(inst_arg(pointer, 1), &step) && step == 0)) element = inst_arg(pointer, 1);

@@ -3,9 +3,7 @@
 
 static Inst *arg_type(const Inst *inst, uint32_t i) { return inst_arg(inst, i)->type; }
 
-static bool is_aggregate(const Inst *type) {
-  return type->op == OpTypeStruct || type->op == OpTypeArray || type->op == OpTypeRuntimeArray;
-}
+static bool is_aggregate(const Inst *type) { return type->op == OpTypeStruct || is_array(type); }
 
 static bool is_vector(const Inst *type) { return type->op == OpTypeVector || type->op == OpTypeVectorIdEXT; }
 

@@ -31,7 +31,6 @@ static Facts *facts_of(const Structure *s, const Block *block) { return &s->fact
 static const Block *merge_of(const Block *header) { return header ? inst_target(block_merge(header), 0) : NULL; }
 static const Block *continue_of(const Block *loop) { return loop ? inst_target(block_merge(loop), 1) : NULL; }
 static const Block *parent_of(const Block *block) { return block->flow->structure.parent; }
-static bool heads_loop(const Block *block) { return block_merge(block) && block_merge(block)->op == OpLoopMerge; }
 
 static Nest nest_around(const Structure *s, const Block *block) {
   const Block *parent = parent_of(block);
@@ -48,7 +47,7 @@ static Nest nest_within(Nest nest, const Block *header) {
   nest.arm = NULL;
   nest.depth++;
   if (header->body.last->op == OpSwitch) nest.selector = header;
-  if (!heads_loop(header)) return nest;
+  if (!loop_merge(header)) return nest;
   nest.loop = header;
   nest.selector = NULL;
   nest.continuing = continue_of(header) == header;
@@ -75,7 +74,7 @@ static void enter_header(Structure *s, const Block *header) {
 static void verify_back_edge(Structure *s, const Block *from, const Block *header) {
   const Inst *branch = from->body.last;
   const Nest *nest = &facts_of(s, from)->inside;
-  REQUIRE(s->verifier, branch, heads_loop(header), "it branches back to a block that is no loop header");
+  REQUIRE(s->verifier, branch, loop_merge(header), "it branches back to a block that is no loop header");
   REQUIRE(s->verifier, branch, nest->header == header && nest->continuing,
           "a back edge must come from the loop's continue construct, and not from a construct within that");
   REQUIRE(s->verifier, branch, continue_of(header) != header || from == header,
@@ -137,7 +136,7 @@ static void verify_branch(Structure *s, const Block *block) {
     }
     verify_edge(s, block, target);
   }
-  REQUIRE(v, branch, unannounced < 2 || (block_merge(block) && !heads_loop(block)), "it needs an OpSelectionMerge");
+  REQUIRE(v, branch, unannounced < 2 || (block_merge(block) && !loop_merge(block)), "it needs an OpSelectionMerge");
 }
 
 /* A case that falls through stands directly before its target; one that falls to the default, before that's target. */
@@ -183,6 +182,6 @@ void verify_structure(Verifier *v, const Flow *flow) {
   for (uint32_t i = 0; i < flow->reached; i++) {
     const Block *block = flow->order.items[i];
     if (block->body.last->op == OpSwitch) verify_case_order(&s, block);
-    REQUIRE(v, block_merge(block), !heads_loop(block) || s.facts[i].latch, "the loop has no back edge");
+    REQUIRE(v, block_merge(block), !loop_merge(block) || s.facts[i].latch, "the loop has no back edge");
   }
 }

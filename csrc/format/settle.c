@@ -23,13 +23,9 @@ static void drop_stale_mentions(Module *m, Function *fn) {
   }
 }
 
-static bool has_debug_info(const Module *m) {
-  return find_import(m, SetShaderDebug) || find_import(m, SetOpenCLDebug) || find_import(m, SetDebugInfo);
-}
-
 static bool is_logical_index(const Module *m, const Operand *use) {
   const Inst *chain = use->user;
-  uint32_t first = chain->op == OpAccessChain || chain->op == OpInBoundsAccessChain ? 1 : 2;
+  uint32_t first = chain_first_index(chain);
   bool is_untyped = chain->op == OpUntypedAccessChainKHR || chain->op == OpUntypedInBoundsAccessChainKHR;
   if (!inst_is(chain, TRAIT_ACCESS_CHAIN) && !is_untyped) return false;
   return operand_index(use) >= first && !type_is_physical_pointer(m, chain->type);

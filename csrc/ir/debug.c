@@ -51,3 +51,7 @@ void debug_forget(Module *m, Operand *mention) {
   else if (user->parent) inst_remove(m, user);
   else use_set(m, mention, debug_none(m, user));
 }
+
+bool has_debug_info(const Module *m) {
+  return find_import(m, SetShaderDebug) || find_import(m, SetOpenCLDebug) || find_import(m, SetDebugInfo);
+}

@@ -25,3 +25,6 @@ Inst *debug_none(Module *m, const Inst *sibling);
 /* Ends a mention by a debug instruction of something that is being removed: a value becomes undefined, a declaration
  * goes, and anything else becomes DebugInfoNone. */
 void debug_forget(Module *m, Operand *mention);
+
+/* Whether the module imports one of the debug-info sets. */
+bool has_debug_info(const Module *m);

@@ -3,11 +3,6 @@
  */
 #include "ir/ir.h"
 
-static bool may_have_twins(const Inst *inst) {
-  return !inst_is(inst, TRAIT_TYPE) || inst->op == OpTypeStruct || inst->op == OpTypeArray ||
-         inst->op == OpTypeRuntimeArray || type_is_pointer(inst);
-}
-
 static bool is_internable(const Inst *inst) {
   if (!inst_is(inst, TRAIT_TYPE | TRAIT_CONSTANT | TRAIT_DEBUG) && inst->op != OpUndef) return false;
   if (is_debug(inst)) {
@@ -15,7 +10,8 @@ static bool is_internable(const Inst *inst) {
     if (op != ShaderDebug_DebugInfoNone && op != ShaderDebug_DebugExpression && op != ShaderDebug_DebugOperation)
       return false;
   }
-  return inst->flags & INST_LINKED && !inst->parent && !(inst->flags & INST_DECORATED && may_have_twins(inst));
+  bool is_distinct = inst->flags & INST_DECORATED && (!inst_is(inst, TRAIT_TYPE) || type_may_have_twins(inst));
+  return inst->flags & INST_LINKED && !inst->parent && !is_distinct;
 }
 
 static uint64_t hash_of(Opcode op, const Inst *type, const Operand *operands, uint32_t count) {

@@ -42,7 +42,8 @@ typedef struct Options {
   bool prefer_size;         /* Set while -Os runs. */
   uint64_t without;         /* `Work` bits that the running preset leaves out. */
   uint32_t id_limit, peeling_threshold;
-  char target_env[24]; /* As given to --target-env, or empty. */
+  char target_env[24];     /* As given to --target-env, or empty. */
+  uint32_t target_version; /* The newest SPIR-V that it takes, or 0. */
 } Options;
 
 /* Marks are shared among positions, and positions among instructions. Any of these may be NULL. */

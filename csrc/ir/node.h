@@ -164,6 +164,33 @@ static inline Inst *block_merge(const Block *block) {
   return merge && (merge->op == OpLoopMerge || merge->op == OpSelectionMerge) ? merge : NULL;
 }
 
+static inline Inst *loop_merge(const Block *block) {
+  Inst *merge = block_merge(block);
+  return merge && merge->op == OpLoopMerge ? merge : NULL;
+}
+
+/* A typed access chain whose every index goes down a level; and one that first steps over whole pointees. */
+static inline bool is_plain_chain(const Inst *inst) {
+  return inst->op == OpAccessChain || inst->op == OpInBoundsAccessChain;
+}
+static inline bool is_ptr_chain(const Inst *inst) {
+  return inst->op == OpPtrAccessChain || inst->op == OpInBoundsPtrAccessChain;
+}
+/* The operand of a typed chain that first goes down a level. */
+static inline uint32_t chain_first_index(const Inst *chain) { return is_ptr_chain(chain) ? 2 : 1; }
+
+static inline bool is_interpolation(const Inst *inst) {
+  return inst->op == GLSL_InterpolateAtCentroid || inst->op == GLSL_InterpolateAtSample ||
+         inst->op == GLSL_InterpolateAtOffset;
+}
+
+/* A declaration that is too long for one instruction goes on in those after it. */
+static inline bool is_continuation(const Inst *inst) {
+  return inst->op == OpTypeStructContinuedINTEL || inst->op == OpConstantCompositeContinuedINTEL ||
+         inst->op == OpSpecConstantCompositeContinuedINTEL;
+}
+static inline bool is_continued(const Inst *inst) { return inst->next && is_continuation(inst->next); }
+
 static inline uint32_t phi_count(const Inst *phi) { return phi->count / 2U; }
 static inline Inst *phi_value(const Inst *phi, uint32_t i) { return inst_arg(phi, 2 * i); }
 static inline Block *phi_block(const Inst *phi, uint32_t i) { return inst_target(phi, 2 * i + 1); }

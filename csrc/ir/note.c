@@ -189,3 +189,17 @@ void merge_decorations(Module *m, Inst *survivor, const Inst *other) {
                   decoration_word(other, WHOLE, DecorationFPFastMathMode, 0);
   decorate(m, survivor, WHOLE, DecorationFPFastMathMode, OPERANDS(WORD(mode)));
 }
+
+uint64_t decorations_hash(const Inst *inst) {
+  uint64_t hash = 0;
+  if (!(inst->flags & INST_DECORATED)) return hash;
+  for_each_note(note, inst)
+    if (inst_is(note, TRAIT_DECORATION)) hash += operands_hash(1, note->operands, note->count);
+  return hash;
+}
+
+bool has_attribute(const Inst *parameter, uint32_t attribute) {
+  for_each_note(note, parameter)
+    if (note_decoration(note) == DecorationFuncParamAttr && inst_word(note, 1) == attribute) return true;
+  return false;
+}

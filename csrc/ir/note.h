@@ -28,6 +28,8 @@ static inline bool has_decoration(const Inst *target, uint32_t decoration) {
 /* The decoration's first parameter, or `absent`. */
 uint32_t decoration_word(const Inst *target, uint32_t member, uint32_t decoration, uint32_t absent);
 
+/* Whether a parameter has this FuncParamAttr. */
+bool has_attribute(const Inst *parameter, uint32_t attribute);
 /* Replaces an earlier one, unless the decoration may repeat, and picks the opcode that suits the parameters. */
 void decorate(Module *m, Inst *target, uint32_t member, uint32_t decoration, const Operand *parameters, uint32_t count);
 void undecorate(Module *m, Inst *target, uint32_t member, uint32_t decoration);
@@ -42,6 +44,8 @@ void copy_decorations(Module *m, Inst *to, const Inst *from);
 /* For a value that computes part of `from`: copies NonUniform, RelaxedPrecision and the float controls. */
 void copy_value_decorations(Module *m, Inst *to, const Inst *from);
 bool decorations_equal(const Inst *a, const Inst *b);
+/* The same for equal decorations in any order. */
+uint64_t decorations_hash(const Inst *inst);
 
 /* Whether one of two otherwise equal instructions can stand for both, and what `survivor` keeps when it does. */
 bool can_merge_decorations(const Inst *a, const Inst *b);

@@ -230,10 +230,7 @@ static void declare_addressing(Module *m, const Inst *pointer_type) {
     inst_set_operand(m, model, 0, WORD(AddressingModelPhysicalStorageBuffer64));
 }
 
-static bool is_buffer_block(const Inst *type) {
-  while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = inst_arg(type, 0);
-  return has_decoration(type, DecorationBufferBlock);
-}
+static bool is_buffer_block(Inst *type) { return has_decoration(innermost_element(type), DecorationBufferBlock); }
 
 /* What lets a shader keep 8-bit and 16-bit numbers in the variable's storage class. */
 static void declare_narrow_storage(Module *m, const Inst *variable) {

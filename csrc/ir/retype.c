@@ -42,7 +42,7 @@ static Inst *pointer_like(Module *m, Inst *old, uint32_t storage, Inst *pointee)
 }
 
 static void follow_chain(Retyping *r, Inst *chain, Inst *base_type) {
-  uint32_t first = chain->op == OpAccessChain || chain->op == OpInBoundsAccessChain ? 1 : 2;
+  uint32_t first = chain_first_index(chain);
   Inst *pointee = indexed_type(type_pointee(base_type), chain->operands + first, chain->count - first);
   if (pointee == type_pointee(base_type)) set_type(r, chain, base_type);
   else if (pointee) set_type(r, chain, pointer_like(r->m, chain->type, type_storage(base_type), pointee));

@@ -43,6 +43,17 @@ static inline Inst *type_pointee(const Inst *pointer_type) {
   return pointer_type->op == OpTypePointer ? inst_arg(pointer_type, 1) : NULL;
 }
 
+static inline bool is_array(const Inst *type) { return type->op == OpTypeArray || type->op == OpTypeRuntimeArray; }
+/* What lies under all of a type's arrays. NULL stays NULL. */
+static inline Inst *innermost_element(Inst *type) {
+  while (type && is_array(type)) type = inst_arg(type, 0);
+  return type;
+}
+/* Whether SPIR-V lets a module declare two equal ones. */
+static inline bool type_may_have_twins(const Inst *type) {
+  return type->op == OpTypeStruct || is_array(type) || type->op == OpTypeNodePayloadArrayAMDX || type_is_pointer(type);
+}
+
 /* The members of a vector, matrix, array or struct. 0 for other types, and for lengths that are not known now. */
 uint64_t type_member_count(const Inst *type);
 /* The type of member `i`, which only a struct looks at. NULL if there is none. */

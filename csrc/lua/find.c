@@ -34,8 +34,7 @@ static bool has_parameter(const Inst *note, uint32_t value) {
 
 /* The struct that a variable holds, alone or in arrays; or NULL. */
 static Inst *block_of(const Inst *inst) {
-  Inst *type = inst_is(inst, TRAIT_VARIABLE) ? variable_content(inst) : NULL;
-  while (type && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray)) type = inst_arg(type, 0);
+  Inst *type = innermost_element(inst_is(inst, TRAIT_VARIABLE) ? variable_content(inst) : NULL);
   return type && type->op == OpTypeStruct ? type : NULL;
 }
 

@@ -101,9 +101,7 @@ static int retype(lua_State *L) {
   return 1;
 }
 
-static bool extends_path(const Inst *inst) {
-  return inst->op == OpAccessChain || inst->op == OpInBoundsAccessChain || inst->op == OpCopyObject;
-}
+static bool extends_path(const Inst *inst) { return is_plain_chain(inst) || inst->op == OpCopyObject; }
 
 static int access_path(lua_State *L) {
   Module *m;

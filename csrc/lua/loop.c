@@ -14,11 +14,6 @@ static const Loop *current_loop(lua_State *L, const Handle *self) {
   return loop_of(L, self);
 }
 
-static const Inst *declaration_of(const Loop *loop) {
-  const Inst *merge = block_merge(loop->header);
-  return merge && merge->op == OpLoopMerge ? merge : NULL;
-}
-
 static void get_header(lua_State *L, Module *m, const Handle *self) {
   (void)m;
   push_handle(L, 1, &loop_of(L, self)->header->inst);
@@ -26,13 +21,13 @@ static void get_header(lua_State *L, Module *m, const Handle *self) {
 
 static void get_merge(lua_State *L, Module *m, const Handle *self) {
   (void)m;
-  const Inst *merge = declaration_of(loop_of(L, self));
+  const Inst *merge = loop_merge(loop_of(L, self)->header);
   push_handle(L, 1, merge ? inst_arg(merge, 0) : NULL);
 }
 
 static void get_continue(lua_State *L, Module *m, const Handle *self) {
   (void)m;
-  const Inst *merge = declaration_of(loop_of(L, self));
+  const Inst *merge = loop_merge(loop_of(L, self)->header);
   push_handle(L, 1, merge ? inst_arg(merge, 1) : (Inst *)current_loop(L, self)->latch);
 }
 

@@ -104,7 +104,7 @@ static void take_read_options(lua_State *L, int table, Source *source) {
     if (strcmp(name, "name_ids") == 0) source->assembly.name_ids = lua_toboolean(L, -1);
     else set_option(L, source->box, name, lua_gettop(L));
   }
-  source->assembly.version = environment_version(source->box->module->options.target_env);
+  source->assembly.version = source->box->module->options.target_version;
 }
 
 static void release(ModuleBox *box) {

@@ -17,8 +17,6 @@ int core_snapshot(lua_State *L);
 void set_option(lua_State *L, ModuleBox *box, const char *name, int index);
 /* m:options([changes]) */
 int module_options(lua_State *L);
-/* The newest version of SPIR-V that a target environment takes, or 0 if there is none of that name. */
-uint32_t environment_version(const char *name);
 /* Raises if the module is newer than its target environment allows. */
 void check_environment(Module *m);
 

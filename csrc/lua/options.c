@@ -56,15 +56,16 @@ static const struct {
     {"opencl2.2embedded", 2},
 };
 
-uint32_t environment_version(const char *name) {
+/* The newest version of SPIR-V that it takes, or 0 if there is none of that name. */
+static uint32_t environment_version(const char *name) {
   for (size_t i = 0; i < COUNT_OF(environments); i++)
     if (strcmp(environments[i].name, name) == 0) return SPIRV_VERSION(1, environments[i].minor);
   return 0;
 }
 
 void check_environment(Module *m) {
-  uint32_t newest = m->options.target_env[0] ? environment_version(m->options.target_env) : UINT32_MAX;
-  if (m->version > newest)
+  uint32_t newest = m->options.target_version;
+  if (newest && m->version > newest)
     fail(&m->errors, "the module is SPIR-V 1.%u, but %s takes at most 1.%u", (m->version >> 8) & 0xFF,
          m->options.target_env, (newest >> 8) & 0xFF);
 }
@@ -84,10 +85,11 @@ static void *option_address(ModuleBox *box, const Option *option) {
   return (option->type == OPTION_BOX_FLAG ? (char *)box : (char *)&box->module->options) + option->offset;
 }
 
-static void set_environment(lua_State *L, char *field, int index) {
+static void set_environment(lua_State *L, Options *target, int index) {
   const char *name = lua_type(L, index) == LUA_TSTRING ? lua_tostring(L, index) : luaL_typename(L, index);
   if (!name[0] || environment_version(name)) {
-    memcpy(field, name, strlen(name) + 1);
+    memcpy(target->target_env, name, strlen(name) + 1);
+    target->target_version = environment_version(name);
     return;
   }
   lua_newtable(L);
@@ -102,7 +104,7 @@ void set_option(lua_State *L, ModuleBox *box, const char *name, int index) {
   const Option *option = check_option(L, name);
   void *field = option_address(box, option);
   if (option->type == OPTION_ENVIRONMENT) {
-    set_environment(L, field, index);
+    set_environment(L, &box->module->options, index);
   } else if (option->type == OPTION_NUMBER) {
     lua_Integer number = lua_tointeger(L, index);
     if (number < 1 || number > UINT32_MAX) script_error(L, "%s must be a number from 1 to %u", name, UINT32_MAX);

@@ -48,7 +48,7 @@ static int clone_type(lua_State *L) {
   Module *m;
   Inst *type = check_self(L, CLASS_BIT(CLASS_TYPE), &m)->inst;
   check_extensible(L);
-  if (type->op != OpTypeStruct && type->op != OpTypeArray && type->op != OpTypeRuntimeArray && !type_is_pointer(type))
+  if (!type_may_have_twins(type))
     script_error(L, "SPIR-V allows twins of structs, arrays and pointers, but not of %s", show_inst(L, m, type));
   push_handle(L, 1, module_append(m, inst_clone(m, type, NULL)));
   return 1;

@@ -5,7 +5,6 @@
 static const uint64_t HUGE_SIZE = (uint64_t)1 << 40;
 
 static uint64_t times(uint64_t a, uint64_t b) { return b && a > HUGE_SIZE / b ? HUGE_SIZE : a * b; }
-static uint64_t round_up(uint64_t size, uint64_t unit) { return (size + unit - 1) / unit * unit; }
 static uint32_t cells_if_few(uint64_t cells) { return cells <= MAX_CELLS ? (uint32_t)cells : 0; }
 
 static void set_leaf(Type *type, TypeForm form, uint32_t bytes) {

@@ -75,13 +75,6 @@ static uint64_t count_parts(const Inst *type, uint64_t limit) {
   return members ? parts : limit + 1;
 }
 
-static bool is_private_copy(const Inst *parameter) {
-  for_each_note(note, parameter)
-    if (note_decoration(note) == DecorationFuncParamAttr && inst_word(note, 1) == FunctionParameterAttributeByVal)
-      return true;
-  return false;
-}
-
 /* Whether argument `at` is the callee's only way to that memory, or else nothing writes it. */
 static bool is_exclusive(Passer *passer, const Inst *call, uint32_t at) {
   Inst *argument = inst_arg(call, at), *root = pointer_root(argument);
@@ -167,7 +160,7 @@ static void choose_parameters(Passer *passer, const Function *fn) {
   uint32_t at = 0;
   for_each_parameter(parameter, fn) {
     if (!can_pass_by_value(passer, fn, parameter, ++at)) continue;
-    if (usage_of(passer, parameter) & USAGE_WRITTEN && !is_private_copy(parameter)) {
+    if (usage_of(passer, parameter) & USAGE_WRITTEN && !has_attribute(parameter, FunctionParameterAttributeByVal)) {
       if (!can_add_results || passer->written.count == MAX_RESULTS) continue;
       vec_push(passer->scratch, &passer->written, at);
     }

@@ -25,7 +25,7 @@ static bool can_pass(Module *m, const Inst *value) {
 static bool may_vary_as_index(const Module *m, const Inst *chain, uint32_t i) {
   const Inst *base = inst_arg(chain, 0), *type = type_pointee(base->type);
   uint32_t storage = type_storage(base->type);
-  uint32_t first = chain->op == OpPtrAccessChain || chain->op == OpInBoundsPtrAccessChain ? 2 : 1;
+  uint32_t first = chain_first_index(chain);
   bool is_buffer = storage == StorageClassStorageBuffer || storage == StorageClassUniform;
   if (is_buffer ? i == 1
                 : m->structured && storage != StorageClassPhysicalStorageBuffer && storage != StorageClassWorkgroup)
@@ -35,7 +35,7 @@ static bool may_vary_as_index(const Module *m, const Inst *chain, uint32_t i) {
     constant_index(inst_arg(chain, j), &index);
     type = type_member(type, type->op == OpTypeStruct ? (uint64_t)index : 0);
   }
-  return i < first || (type && (type->op == OpTypeArray || type->op == OpTypeRuntimeArray));
+  return i < first || (type && is_array(type));
 }
 
 static bool may_vary(const Module *m, const Inst *inst, uint32_t i) {

@@ -85,11 +85,3 @@ Inst *new_parameter(Module *m, Inst *type) {
     decorate(m, parameter, WHOLE, DecorationAliasedPointer, NULL, 0);
   return parameter;
 }
-
-uint64_t decorations_hash(const Inst *inst) {
-  uint64_t hash = 0;
-  if (!(inst->flags & INST_DECORATED)) return hash;
-  for_each_note(note, inst)
-    if (inst_is(note, TRAIT_DECORATION)) hash |= operands_hash(1, note->operands, note->count);
-  return hash;
-}

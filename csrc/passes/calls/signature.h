@@ -21,6 +21,3 @@ void retype_function(Module *m, Function *fn, Inst *result);
 Inst *renew_call(Module *m, Inst *call);
 /* A parameter that is in no list yet, with what its type must be decorated with. */
 Inst *new_parameter(Module *m, Inst *type);
-
-/* A hash of the decorations that is equal whenever decorations_equal holds. */
-uint64_t decorations_hash(const Inst *inst);

@@ -35,14 +35,10 @@ static Inst *common_global(const Trimmer *trimmer, const Inst *parameter, uint32
     else if (argument != common && !is_undef(argument)) return NULL;
   }
   if (common->parent || is_function(common)) return NULL;
-  if (type_is_pointer(common->type))
-    for_each_note(note, parameter) {
-      uint32_t decoration = note_decoration(note);
-      if (decoration == DecorationAliased || decoration == DecorationVolatile || decoration == DecorationCoherent ||
-          (decoration == DecorationFuncParamAttr && inst_word(note, 1) == FunctionParameterAttributeByVal))
-        return NULL;
-    }
-  return common;
+  bool is_qualified = has_decoration(parameter, DecorationAliased) || has_decoration(parameter, DecorationVolatile) ||
+                      has_decoration(parameter, DecorationCoherent) ||
+                      has_attribute(parameter, FunctionParameterAttributeByVal);
+  return is_qualified && type_is_pointer(common->type) ? NULL : common;
 }
 
 static Inst *earlier_twin(const Trimmer *trimmer, Inst *parameter, uint32_t at) {

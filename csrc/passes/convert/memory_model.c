@@ -198,15 +198,10 @@ static void unqualify(Module *m, Inst *target) {
       inst_remove(m, note);
 }
 
-static bool target_allows_1_3(const char *target) {
-  return (strncmp(target, "spv", 3) == 0 && strcmp(target, "spv1.3") >= 0) ||
-         (strncmp(target, "vulkan", 6) == 0 && strcmp(target, "vulkan1.1") >= 0);
-}
-
 void upgrade_memory_model(Module *m, PassCall *call) {
   (void)call;
   if (addressing_model(m) != AddressingModelLogical || memory_model(m) != MemoryModelGLSL450) return;
-  if (m->version < SPIRV_VERSION(1, 3) && !target_allows_1_3(m->options.target_env))
+  if (MAX(m->version, m->options.target_version) < SPIRV_VERSION(1, 3))
     fail(&m->errors, "needs SPIR-V 1.3; to have this module raised to it, add --target-env=vulkan1.1");
   Arena *scratch = scratch_open(m);
   Upgrader u = {m, trace_qualifiers(m, scratch), map_new(scratch)};

@@ -24,8 +24,8 @@ static uintptr_t decorated_bits(const Inst *target, uint32_t member) {
 
 static uintptr_t bits_on_path(Module *m, const Inst *chain) {
   bool untyped = !inst_is(chain, TRAIT_ACCESS_CHAIN);
-  bool skips_element = chain->op == OpPtrAccessChain || chain->op == OpInBoundsPtrAccessChain ||
-                       chain->op == OpUntypedPtrAccessChainKHR || chain->op == OpUntypedInBoundsPtrAccessChainKHR;
+  bool skips_element =
+      is_ptr_chain(chain) || chain->op == OpUntypedPtrAccessChainKHR || chain->op == OpUntypedInBoundsPtrAccessChainKHR;
   Inst *type = untyped ? inst_arg(chain, 0) : type_pointee(inst_arg(chain, 0)->type);
   uintptr_t bits = 0;
   for (uint32_t i = 1 + untyped + skips_element; i < chain->count && type; i++) {

@@ -3,8 +3,6 @@
 #include "passes/convert/convert.h"
 #include "support/bits.h"
 
-static bool is_chain(const Inst *inst) { return inst->op == OpAccessChain || inst->op == OpInBoundsAccessChain; }
-
 static Inst *step_into(const Inst *type, const Inst *index) {
   int64_t member = 0;
   if (type->op == OpTypeStruct) constant_index(index, &member);
@@ -13,8 +11,9 @@ static Inst *step_into(const Inst *type, const Inst *index) {
 
 /* The chain whose last index selects what `pointer` points at, or NULL. */
 static Inst *selecting_chain(Inst *pointer) {
-  while (pointer->op == OpCopyObject || (is_chain(pointer) && pointer->count == 1)) pointer = inst_arg(pointer, 0);
-  return is_chain(pointer) ? pointer : NULL;
+  while (pointer->op == OpCopyObject || (is_plain_chain(pointer) && pointer->count == 1))
+    pointer = inst_arg(pointer, 0);
+  return is_plain_chain(pointer) ? pointer : NULL;
 }
 
 static Inst *type_before(const Inst *chain, uint32_t operand) {
@@ -143,7 +142,7 @@ static const char *obstacle_in(Inst *inst) {
                  type_is_int(inst_arg(inst, 2)->type);
     return known ? NULL : "a texel pointer whose image or coordinates are of the wrong type";
   }
-  if (!is_chain(inst))
+  if (!is_plain_chain(inst))
     return inst_is(inst, TRAIT_ACCESS_CHAIN) || inst->op == OpRawAccessChainNV ? "pointer arithmetic" : NULL;
   Inst *type = type_pointee(inst_arg(inst, 0)->type);
   for (uint32_t i = 1; i < inst->count; type = step_into(type, inst_arg(inst, i++))) {
@@ -177,7 +176,7 @@ void clamp_accesses(Module *m, PassCall *call) {
     const BlockVec *order = &require_flow(m, fn)->order;
     for (uint32_t i = 0; i < order->count; i++) {
       for_each_inst(inst, order->items[i]) {
-        if (is_chain(inst)) clamp_chain(m, inst);
+        if (is_plain_chain(inst)) clamp_chain(m, inst);
         else if (inst->op == OpImageTexelPointer) clamp_texel_pointer(m, inst);
       }
     }

@@ -61,22 +61,15 @@ static bool needs_typed_pointers(const Untyper *u) {
   return false;
 }
 
-static bool holds_matrix_directly(const Inst *type) {
-  while (type->op == OpTypeArray || type->op == OpTypeRuntimeArray) type = inst_arg(type, 0);
-  return type->op == OpTypeMatrix;
-}
-
-static bool is_plain_chain(const Inst *inst) { return inst->op == OpAccessChain || inst->op == OpInBoundsAccessChain; }
-
 /* A matrix's layout is stated on the struct that holds it, so a chain into one must start from that struct. */
 static void join_chains(Module *m, Inst *chain) {
   for (;;) {
     Inst *base = inst_arg(chain, 0);
     while (base->op == OpCopyObject) base = inst_arg(base, 0);
     if (!is_plain_chain(base)) return;
-    const Inst *pointee = type_pointee(base->type);
+    Inst *pointee = type_pointee(base->type);
     bool may_be_column = pointee->op == OpTypeVector && type_is_float(inst_arg(pointee, 0));
-    if (!may_be_column && !holds_matrix_directly(pointee)) return;
+    if (!may_be_column && innermost_element(pointee)->op != OpTypeMatrix) return;
     inst_set_arg(m, chain, 0, inst_arg(base, 0));
     for (uint32_t i = 1; i < base->count; i++) inst_insert_operand(m, chain, i, ID(inst_arg(base, i)));
     if (base->op != chain->op) inst_rewrite(m, chain, OpAccessChain, chain->operands, chain->count);
@@ -173,8 +166,7 @@ static void merge_twins(Module *m, Opcode op) {
 static void restate_buffer_blocks(Module *m) {
   for_each_global(variable, m) {
     if (variable->op != OpVariable || variable_storage(variable) != StorageClassUniform) continue;
-    const Inst *block = variable_content(variable);
-    while (block->op == OpTypeArray || block->op == OpTypeRuntimeArray) block = inst_arg(block, 0);
+    const Inst *block = innermost_element(variable_content(variable));
     if (!has_decoration(block, DecorationBufferBlock)) continue;
     retype_pointer(m, variable, type_pointer(m, StorageClassStorageBuffer, variable_content(variable)));
     declare_needs(m, variable);

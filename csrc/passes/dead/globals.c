@@ -98,13 +98,8 @@ static bool is_root_debug(const Inst *inst) {
   }
 }
 
-static bool is_continuation(const Inst *inst) {
-  return inst->op == OpTypeStructContinuedINTEL || inst->op == OpConstantCompositeContinuedINTEL ||
-         inst->op == OpSpecConstantCompositeContinuedINTEL;
-}
-
 static bool is_root(const Sweeper *s, const Inst *inst) {
-  if (inst->flags & INST_OPAQUE || is_exported(inst) || (inst->next && is_continuation(inst->next))) return true;
+  if (inst->flags & INST_OPAQUE || is_exported(inst) || is_continued(inst)) return true;
   if (inst_is(inst, TRAIT_VARIABLE)) return is_root_variable(s, inst);
   if (inst_is(inst, TRAIT_CONSTANT | TRAIT_SPEC_CONSTANT) || is_undef(inst)) {
     if (!(s->work & WORK_DEAD_CONSTANTS) || has_decoration(inst, DecorationBuiltIn) || is_continuation(inst))

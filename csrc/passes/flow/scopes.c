@@ -77,10 +77,6 @@ static void adopt_instruction(Module *m, Inst *inst) {
   else inst_rewrite(m, inst, debug_op_like(inst, ShaderDebug_DebugValue), inst->operands, inst->count);
 }
 
-static bool has_debug_info(const Module *m) {
-  return find_import(m, SetShaderDebug) || find_import(m, SetOpenCLDebug) || find_import(m, SetDebugInfo);
-}
-
 void adopt_debug_info(Module *m, const Inst *call, Block *const *blocks, uint32_t count) {
   if (!has_debug_info(m)) return;
   Adopter a = {m, scratch_open(m), call, position_of(m, call->position).scope};

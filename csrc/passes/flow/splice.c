@@ -3,19 +3,15 @@
 
 /* A ByVal parameter points at the callee's own copy. */
 static Inst *copy_by_value(Builder *b, Inst *argument, const Inst *parameter) {
-  if (!(parameter->flags & INST_DECORATED) || parameter->type->op != OpTypePointer) return argument;
-  for_each_note(note, parameter) {
-    if (note_decoration(note) != DecorationFuncParamAttr || inst_word(note, 1) != FunctionParameterAttributeByVal)
-      continue;
-    if (type_storage(parameter->type) != StorageClassFunction) break;
-    Inst *copy = add_local(b->module, block_function(b->block), type_pointee(parameter->type));
-    inst_set_type(b->module, copy, parameter->type);
-    uint32_t alignment = decoration_word(parameter, WHOLE, DecorationAlignment, 0);
-    if (alignment) decorate(b->module, copy, WHOLE, DecorationAlignment, OPERANDS(WORD(alignment)));
-    emit_store(b, copy, emit_load(b, argument));
-    return copy;
-  }
-  return argument;
+  if (!has_attribute(parameter, FunctionParameterAttributeByVal) || parameter->type->op != OpTypePointer ||
+      type_storage(parameter->type) != StorageClassFunction)
+    return argument;
+  Inst *copy = add_local(b->module, block_function(b->block), type_pointee(parameter->type));
+  inst_set_type(b->module, copy, parameter->type);
+  uint32_t alignment = decoration_word(parameter, WHOLE, DecorationAlignment, 0);
+  if (alignment) decorate(b->module, copy, WHOLE, DecorationAlignment, OPERANDS(WORD(alignment)));
+  emit_store(b, copy, emit_load(b, argument));
+  return copy;
 }
 
 static void bind_parameters(Module *m, Inst *call, NodeMap *copies) {

@@ -4,6 +4,7 @@
 
 #include "passes/interface/interface.h"
 #include "passes/interface/variables.h"
+#include "support/bits.h"
 
 typedef enum Rule { RULE_STD140, RULE_STD430, RULE_HLSL, RULE_SCALAR } Rule;
 
@@ -26,8 +27,6 @@ typedef struct Packing {
   Rule rule;
   NodeMap *extents; /* Of structs. */
 } Packing;
-
-static uint64_t round_up(uint64_t value, uint64_t alignment) { return (value + alignment - 1) / alignment * alignment; }
 
 static uint64_t aggregate_alignment(const Packing *p, uint64_t alignment) {
   return p->rule == RULE_STD140 || p->rule == RULE_HLSL ? MAX(alignment, REGISTER_BYTES) : alignment;

@@ -19,18 +19,9 @@ uint64_t binding_count(Module *m, NodeMap *memo, Inst *type);
 /* Whether it is a typed variable with a set and a binding. One that a graph takes or gives does not count, because its
  * type is part of the graph's signature. */
 bool is_descriptor(const Inst *global);
-static inline bool is_array(const Inst *type) { return type->op == OpTypeArray || type->op == OpTypeRuntimeArray; }
 static inline bool is_fixed_array(const Inst *type) { return type->op == OpTypeArray && type_member_count(type); }
-static inline Inst *innermost_element(Inst *type) {
-  while (is_array(type)) type = inst_arg(type, 0);
-  return type;
-}
 /* A struct that groups resources, as opposed to the block of a buffer. */
 bool is_resource_struct(const Inst *type);
-/* An access chain whose every index goes down a level. */
-static inline bool is_plain_chain(const Inst *inst) {
-  return inst->op == OpAccessChain || inst->op == OpInBoundsAccessChain;
-}
 
 Inst *fixed_array(Module *m, Inst *element, uint32_t length);
 /* `array` with another element type. */

@@ -1,11 +1,11 @@
 #include "passes/kernels/bytes.h"
 
+#include "support/bits.h"
+
 /* Anything deeper or larger has no layout here, which keeps the recursion short and the arithmetic in range. */
 enum { MAX_DEPTH = 32, MAX_SIZE = 1 << 30 };
 
 static const Bytes *measure(ByteLayouts *l, Inst *type, uint32_t depth);
-
-static uint64_t round_up(uint64_t value, uint64_t alignment) { return (value + alignment - 1) / alignment * alignment; }
 
 static Bytes measure_struct(ByteLayouts *l, const Inst *type, uint32_t depth) {
   Bytes whole = {.alignment = 1, .offsets = NEW(l->scratch, uint64_t, type->count + 1)};
@@ -58,7 +58,7 @@ const Bytes *bytes_of(ByteLayouts *layouts, Inst *type) { return measure(layouts
 bool add_chain_offset(ByteLayouts *layouts, const Inst *chain, int64_t *offset) {
   Inst *base_type = inst_arg(chain, 0)->type;
   Inst *type = type_pointee(base_type);
-  bool has_element = chain->op == OpPtrAccessChain || chain->op == OpInBoundsPtrAccessChain;
+  bool has_element = is_ptr_chain(chain);
   if (!type || !bytes_of(layouts, type)->size || has_decoration(base_type, DecorationArrayStride)) return false;
   for (uint32_t i = 1; i < chain->count; i++) {
     int64_t index;

@@ -29,7 +29,7 @@ Inst *constant_content(const Inst *pointer) {
 static void fold_constant_load(Module *m, Inst *load) {
   const Inst *pointer = inst_arg(load, 0);
   if (type_storage(pointer->type) != StorageClassUniformConstant || access_mask(load) & MemoryAccessVolatile) return;
-  bool is_chain = pointer->op == OpAccessChain || pointer->op == OpInBoundsAccessChain;
+  bool is_chain = is_plain_chain(pointer);
   Inst *value = constant_content(is_chain ? inst_arg(pointer, 0) : pointer);
   if (!value || !is_constant(value) || !is_in_bounds(inst_arg(load, 0))) return;
   for (uint32_t i = 1; is_chain && value && i < pointer->count; i++) {
@@ -45,13 +45,12 @@ void simplify_pointers(Module *m, Function *fn, PassCall *call) {
   if (addressing_model(m) != AddressingModelPhysical32 && addressing_model(m) != AddressingModelPhysical64) return;
   bool has_generic_casts = false, has_raw_accesses = false;
   for_each_in_function(inst, fn) {
-    if (inst->op == OpPtrAccessChain || inst->op == OpInBoundsPtrAccessChain) drop_zero_element(m, inst);
+    if (is_ptr_chain(inst)) drop_zero_element(m, inst);
     if (inst->op == OpLoad) fold_constant_load(m, inst);
     has_generic_casts |= inst->op == OpPtrCastToGeneric;
-    has_raw_accesses |=
-        inst->op == OpCopyMemorySized || inst->op == OpLifetimeStart || inst->op == OpLifetimeStop ||
-        ((inst->op == OpBitcast || inst->op == OpPtrAccessChain || inst->op == OpInBoundsPtrAccessChain) &&
-         type_is_pointer(inst->type) && type_storage(inst->type) == StorageClassFunction);
+    has_raw_accesses |= inst->op == OpCopyMemorySized || inst->op == OpLifetimeStart || inst->op == OpLifetimeStop ||
+                        ((inst->op == OpBitcast || is_ptr_chain(inst)) && type_is_pointer(inst->type) &&
+                         type_storage(inst->type) == StorageClassFunction);
   }
   uint64_t before = m->edits;
   if (has_generic_casts) infer_storage_classes(m, fn);

@@ -29,7 +29,7 @@ static Inst *chain_of(const Inst *access) { return inst_arg(access, 0); }
 static Inst *accessed_vector(Module *m, const Inst *access, int64_t *lane) {
   const Inst *chain = chain_of(access);
   Inst *scalar = type_pointee(chain->type);
-  if ((chain->op != OpAccessChain && chain->op != OpInBoundsAccessChain) || chain->count < 2) return NULL;
+  if (!is_plain_chain(chain) || chain->count < 2) return NULL;
   if (scalar->op != OpTypeFloat && scalar->op != OpTypeInt) return NULL;
   Inst *type = type_pointee(inst_arg(chain, 0)->type);
   for (uint32_t i = 1; type && i + 1 < chain->count; i++) {

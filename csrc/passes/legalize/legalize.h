@@ -3,10 +3,6 @@
 
 #include "passes/pass.h"
 
-static inline bool is_interpolation(const Inst *inst) {
-  return inst->op == GLSL_InterpolateAtCentroid || inst->op == GLSL_InterpolateAtSample ||
-         inst->op == GLSL_InterpolateAtOffset;
-}
 /* Whether it is, or holds, a handle or pointer that no phi may merge. */
 bool is_resource_type(Module *m, Inst *type);
 

@@ -40,7 +40,7 @@ static void settle(Repair *r, Inst *inst, Inst *type) {
 
 static void fix_chain(Repair *r, Inst *chain) {
   const Inst *base_type = inst_arg(chain, 0)->type;
-  uint32_t first = is_plain_chain(chain) ? 1 : 2;
+  uint32_t first = chain_first_index(chain);
   Inst *pointee = indexed_type(type_pointee(base_type), chain->operands + first, chain->count - first);
   if (!pointee || chain->type->op != OpTypePointer) return;
   bool right = type_storage(chain->type) == type_storage(base_type) && type_pointee(chain->type) == pointee;

@@ -1,6 +1,4 @@
 /* Replacement of the instructions that a stage does not have. HLSL may contain them in code that never runs. */
-#include <string.h>
-
 #include "ir/walk.h"
 #include "passes/interface/variables.h"
 #include "passes/legalize/legalize.h"
@@ -15,16 +13,10 @@ static bool has_derivatives(const Module *m, uint32_t stage) {
   return stage == ExecutionModelFragment;
 }
 
-static bool targets_before_1_3(const Module *m) {
-  const char *target = m->options.target_env;
-  if (!*target) return m->version < SPIRV_VERSION(1, 3);
-  if (strncmp(target, "spv", 3) == 0) return strcmp(target, "spv1.3") < 0;
-  return strncmp(target, "vulkan", 6) != 0 || strcmp(target, "vulkan1.0") == 0;
-}
-
 static bool has_barriers(const Module *m, uint32_t stage) {
   return stage == ExecutionModelTessellationControl || stage == ExecutionModelGLCompute ||
-         stage == ExecutionModelTaskNV || stage == ExecutionModelMeshNV || !targets_before_1_3(m);
+         stage == ExecutionModelTaskNV || stage == ExecutionModelMeshNV ||
+         MAX(m->version, m->options.target_version) >= SPIRV_VERSION(1, 3);
 }
 
 static Inst *placeholder(Module *m, Inst *type) {

@@ -91,11 +91,6 @@ static bool never_changes(Module *m, Inst *variable) {
   return !is_shared_memory(m, variable) && !(classify_uses(variable) & (USE_STORE | USE_ESCAPE));
 }
 
-static bool is_interpolation(const Inst *inst) {
-  return inst->op == GLSL_InterpolateAtCentroid || inst->op == GLSL_InterpolateAtSample ||
-         inst->op == GLSL_InterpolateAtOffset;
-}
-
 static bool is_only_read_after(const Inst *pointer, const Inst *store, uint32_t depth) {
   for_each_use(use, pointer) {
     const Inst *user = use->user;

@@ -7,9 +7,7 @@
 enum { MAX_DERIVATION = 16 };
 
 /* A chain that only selects, or a copy: operand 0 is the base and the rest are indices. */
-static inline bool is_selection(const Inst *inst) {
-  return inst->op == OpAccessChain || inst->op == OpInBoundsAccessChain || inst->op == OpCopyObject;
-}
+static inline bool is_selection(const Inst *inst) { return is_plain_chain(inst) || inst->op == OpCopyObject; }
 
 static inline bool is_lifetime(const Inst *inst) { return inst->op == OpLifetimeStart || inst->op == OpLifetimeStop; }
 

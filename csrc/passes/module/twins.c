@@ -20,32 +20,13 @@ typedef struct Twins {
   InstVec merged_types;
 } Twins;
 
-static bool is_continued(const Inst *inst) {
-  Opcode next = inst->next ? inst_op(inst->next) : OpNop;
-  return next == OpTypeStructContinuedINTEL || next == OpConstantCompositeContinuedINTEL ||
-         next == OpSpecConstantCompositeContinuedINTEL;
-}
-
-static bool may_have_twins(const Inst *type) {
-  return type->op == OpTypeStruct || type->op == OpTypeArray || type->op == OpTypeRuntimeArray ||
-         type->op == OpTypeNodePayloadArrayAMDX || type_is_pointer(type);
-}
-
 static bool is_candidate(const Twins *t, const Inst *global) {
   if (inst_is(global, TRAIT_TYPE))
-    return t->merges & (may_have_twins(global) ? MERGE_ALL_TYPES : MERGE_UNIQUE_TYPES) && !is_continued(global);
+    return t->merges & (type_may_have_twins(global) ? MERGE_ALL_TYPES : MERGE_UNIQUE_TYPES) && !is_continued(global);
   if (!(t->merges & MERGE_CONSTANTS) || global->flags & INST_DECORATED || !global->type) return false;
   return (inst_is(global, TRAIT_CONSTANT | TRAIT_SPEC_CONSTANT) || global->op == OpConstantSampler ||
           is_undef(global)) &&
          !is_continued(global);
-}
-
-static uint64_t decorations_hash(const Inst *target) {
-  uint64_t sum = 0;
-  if (!(target->flags & INST_DECORATED)) return sum;
-  for_each_note(note, target)
-    if (inst_is(note, TRAIT_DECORATION)) sum += operands_hash(note->op, note->operands, note->count);
-  return sum;
 }
 
 static Inst *surviving_type(const Twins *t, const Inst *inst) {

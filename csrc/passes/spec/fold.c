@@ -33,7 +33,7 @@ static bool fold_expression(Module *m, Inst *inst) {
 
 static bool fold_derived(Module *m, Inst *inst) {
   if (inst->op == OpSpecConstantOp) return fold_expression(m, inst);
-  if (inst->next && inst->next->op == OpSpecConstantCompositeContinuedINTEL) return false;
+  if (is_continued(inst)) return false;
   Opcode op = inst->op == OpSpecConstantComposite ? OpConstantComposite : OpConstantCompositeReplicateEXT;
   inst_rewrite(m, inst, op, inst->operands, inst->count);
   return true;

@@ -83,9 +83,6 @@ Inst *fold_plumbing(Module *m, Inst *inst) {
   }
 }
 
-static bool has_element(const Inst *chain) {
-  return chain->op == OpPtrAccessChain || chain->op == OpInBoundsPtrAccessChain;
-}
 static bool is_in_bounds_chain(const Inst *chain) {
   return chain->op == OpInBoundsAccessChain || chain->op == OpInBoundsPtrAccessChain;
 }
@@ -97,7 +94,7 @@ static bool is_zero(const Inst *index) {
 
 /* Whether the last index of `chain` counts the same strides as an Element operand on its result. */
 static bool ends_in_array(const Inst *chain) {
-  uint32_t first = has_element(chain) ? 2 : 1;
+  uint32_t first = chain_first_index(chain);
   if (chain->count == first) return first == 2 && chain->type == inst_arg(chain, 0)->type;
   const Inst *type = type_pointee(inst_arg(chain, 0)->type);
   for (uint32_t i = first; type && i + 1 < chain->count; i++) {
@@ -105,7 +102,7 @@ static bool ends_in_array(const Inst *chain) {
     constant_index(inst_arg(chain, i), &index);
     type = type_member(type, (uint64_t)index);
   }
-  if (!type || (type->op != OpTypeArray && type->op != OpTypeRuntimeArray)) return false;
+  if (!type || !is_array(type)) return false;
   return decoration_word(type, WHOLE, DecorationArrayStride, 0) ==
          decoration_word(chain->type, WHOLE, DecorationArrayStride, 0);
 }
@@ -131,7 +128,7 @@ enum { LONGEST_COMBINED_CHAIN = 24 };
 
 Inst *combine_chains(Module *m, Inst *chain) {
   Inst *base = inst_arg(chain, 0);
-  uint32_t first = has_element(chain) ? 2 : 1;
+  uint32_t first = chain_first_index(chain);
   bool steps = first == 2 && !is_zero(inst_arg(chain, 1));
   if (chain->count == first && !steps && base->type == chain->type) return base;
   if (!inst_is(base, TRAIT_ACCESS_CHAIN) || base->flags & INST_OPAQUE ||
@@ -143,16 +140,16 @@ Inst *combine_chains(Module *m, Inst *chain) {
   for (uint32_t i = 0; i < base->count; i++) operands[count++] = base->operands[i];
   if (steps) {
     /* In a kernel, stepping past the array is fine for an Element and not for an index. */
-    if (!ends_in_array(base) || (!m->structured && !(has_element(base) && base->count == 2))) return NULL;
+    if (!ends_in_array(base) || (!m->structured && !(is_ptr_chain(base) && base->count == 2))) return NULL;
     Inst *sum = add_indices(m, chain, inst_arg(base, count - 1), inst_arg(chain, 1));
     if (!sum) return NULL;
     operands[count - 1] = ID(sum);
   }
   for (uint32_t i = first; i < chain->count; i++) operands[count++] = chain->operands[i];
   bool in_bounds = is_in_bounds_chain(base) && is_in_bounds_chain(chain);
-  Opcode op = has_element(base) ? (in_bounds ? OpInBoundsPtrAccessChain : OpPtrAccessChain)
-              : in_bounds       ? OpInBoundsAccessChain
-                                : OpAccessChain;
+  Opcode op = is_ptr_chain(base) ? (in_bounds ? OpInBoundsPtrAccessChain : OpPtrAccessChain)
+              : in_bounds        ? OpInBoundsAccessChain
+                                 : OpAccessChain;
   Inst *combined = emit_instead(m, chain, op, operands, count);
   copy_decorations(m, combined, chain);
   if (base->flags & INST_NON_UNIFORM) decorate(m, combined, WHOLE, DecorationNonUniform, NULL, 0);
