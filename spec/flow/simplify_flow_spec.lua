@@ -125,28 +125,6 @@ describe("simplify_flow", function()
     assert.valid_with(m, { count = { OpSwitch = 1, OpIEqual = 3 } })
   end)
 
-  it("splits a struct that a loop carries", function()
-    local m = func(
-      [[
-    %range = OpCompositeConstruct %pair %x %y
-             OpBranch %loop
-     %loop = OpLabel
-        %p = OpPhi %pair %range %entry %q %loop
-        %i = OpCompositeExtract %int %p 0
-      %end = OpCompositeExtract %int %p 1
-        %j = OpIAdd %int %i %int_1
-        %q = OpCompositeInsert %pair %j %p 0
-     %more = OpSLessThan %bool %j %end
-             OpLoopMerge %exit %loop None
-             OpBranchConditional %more %loop %exit
-     %exit = OpLabel
-             OpReturnValue %j]],
-      { globals = "%pair = OpTypeStruct %int %int" }
-    )
-    assert.is_true(m:simplify_flow())
-    assert.valid_with(m, { has = "OpSLessThan %bool %j %y", lacks = "OpCompositeExtract", count = { OpPhi = 1 } })
-  end)
-
   it("shares the store and the arithmetic that both arms end with", function()
     local m = simplified "if (x > y) v[2] = x * 3; else v[2] = y * 3;"
     assert.valid_with(m, { count = { OpLabel = 1, OpStore = 1, OpIMul = 1, OpSelect = 1 } })

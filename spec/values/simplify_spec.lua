@@ -100,6 +100,27 @@ describe("simplify", function()
     assert.valid_with(m, { has = "OpPhi %int", count = { OpPhi = 1 }, lacks = "OpCompositeInsert" })
   end)
 
+  it("splits a struct that enters a loop whole, and leaves a vector that does", function()
+    local LOOP = [[
+             OpBranch %loop
+     %loop = OpLabel
+        %p = OpPhi $pair %range %entry %q %loop
+        %i = OpCompositeExtract %int %p 0
+      %end = OpCompositeExtract %int %p 1
+        %j = OpIAdd %int %i %int_1
+        %q = OpCompositeInsert $pair %j %p 0
+     %more = OpSLessThan %bool %j %end
+             OpLoopMerge %exit %loop None
+             OpBranchConditional %more %loop %exit
+     %exit = OpLabel
+             OpReturnValue %j]]
+    local m = simplified(LOOP, { pair = "%S", params = "%range:%S", globals = "%S = OpTypeStruct %int %int" })
+    assert.valid_with(m, { has = "OpPhi %int", lacks = "OpCompositeInsert", count = { OpPhi = 1 } })
+    m = support.func(LOOP, { pair = "%v2int", params = "%range:%v2int" })
+    m:simplify()
+    assert.valid_with(m, { has = "OpPhi %v2int" })
+  end)
+
   it("writes an index that folded to a negative number as unsigned", function()
     local m = simplified [[
       %v = OpVariable %ptr_Function_arr_int_uint_4 Function

@@ -157,10 +157,10 @@ bool convert_branch(Shaper *s, Block *block);
 bool chain_conditions(Shaper *s, Block *block);
 void select_ready_inputs(Shaper *s, Block *header);
 
-/* sink.c, hoist.c, known.c, aggregates.c and thread.c */
+/* sink.c, hoist.c, known.c and thread.c */
 void sink_common_code(Shaper *s, Block *join);
 void hoist_common_code(Shaper *s);
 void use_known_conditions(Shaper *s);
-void split_carried_structs(Shaper *s);
+
 /* Returns how many branches it threaded. */
 uint32_t thread_jumps(Shaper *s);

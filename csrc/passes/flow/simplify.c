@@ -126,7 +126,6 @@ static bool has_branches(const Function *fn) { return fn->blocks.first != fn->bl
 
 static void reshape(Shaper *s) {
   if (s->module->structured && has_plain_join(s)) s->irregular = true;
-  if (s->work & WORK_THREAD_JUMPS) split_carried_structs(s);
   if (s->work & WORK_SHARE_ARMS) hoist_common_code(s);
   bool threads = (s->work & WORK_THREAD_JUMPS) != 0;
   for (uint32_t round = 0; round < MAX_SWEEPS && has_branches(s->fn); round++) {
