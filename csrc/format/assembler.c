@@ -8,16 +8,16 @@
 #include "format/text.h"
 
 typedef struct Symbol {
-  const char *mention; /* The first; NULL if there has been none. */
   NumberFormat format; /* Of a type, or of a value's type. */
   uint8_t set;         /* For an import: its InstSet, SET_COUNT if that is unknown. Otherwise SetCore. */
-  bool defined;
+  bool mentioned, defined;
 } Symbol;
 
 /* A symbolic id, or a number too great for the pages. */
 typedef struct NamedSymbol {
   Symbol symbol;
-  uint32_t length, id;
+  Token name; /* Its first mention. */
+  uint32_t id;
   uint32_t last_word; /* Until it has an id, each word that names it holds the place of the one before. */
   bool numeric;
 } NamedSymbol;
@@ -27,7 +27,7 @@ enum { PAGE_SYMBOLS = 256 };
 /* The meaning of an opcode's or enumerant's name, once it has been looked up. */
 typedef struct Keyword {
   Token name;
-  uint32_t value;
+  uint32_t scope, value;
 } Keyword;
 
 typedef struct Assembler {
@@ -48,13 +48,36 @@ typedef struct Assembler {
 
 static inline void add_word(Assembler *a, uint32_t word) { vec_push(a->word_scratch, &a->words, word); }
 
-static bool same_text(Token a, Token b) { return a.length == b.length && memcmp(a.text, b.text, a.length) == 0; }
+static inline uint64_t token_hash(const Assembler *a, Token token) {
+  if (!token.length) return 0;
+  uint64_t hash = token.length;
+  for (size_t i = 0; i + 8 < token.length; i += 8) hash = hash_mix(hash, eight_chars(token.text + i));
+  return hash_mix(0, hash) ^ token_tail(&a->lexer, token);
+}
+
+/* For tokens with equal hashes, whose tails are then equal if the rest is. */
+static inline bool same_text(Token a, Token b) {
+  if (a.length != b.length) return false;
+  for (size_t i = 0; i + 8 < a.length; i += 8)
+    if (eight_chars(a.text + i) != eight_chars(b.text + i)) return false;
+  return true;
+}
 
 /* Symbols. */
 
+/* Up to eight digits, taken together; 0 if one is no digit. */
+static inline uint32_t short_number(const Lexer *lexer, Token token) {
+  uint64_t digits = token_tail(lexer, token) ^ EACH_BYTE('0') << 8 * (8 - token.length);
+  if ((digits | (digits + EACH_BYTE(6))) & EACH_BYTE(0xF0)) return 0;
+  uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF;
+  return (uint32_t)(fours * 10000 + (fours >> 32));
+}
+
 /* 0 unless it is a number that can be kept. */
-static uint32_t numeric_id(Token token) {
-  if (token.length > 11 || token.text[1] == '0') return 0;
+static inline uint32_t numeric_id(const Assembler *a, Token token) {
+  if (token.length > 11 || token.text[1] < '1' || token.text[1] > '9') return 0;
+  if (token.length <= 9) return short_number(&a->lexer, (Token){token.text + 1, token.length - 1});
   uint64_t id = 0;
   for (size_t i = 1; i < token.length; i++) {
     uint64_t digit = (uint64_t)(unsigned char)token.text[i] - '0';
@@ -64,21 +87,22 @@ static uint32_t numeric_id(Token token) {
   return id < UINT32_MAX ? (uint32_t)id : 0;
 }
 
-static Symbol *paged_symbol(Assembler *a, uint32_t id) {
-  while (a->pages.count <= id / PAGE_SYMBOLS) vec_push(a->scratch, &a->pages, NULL);
-  Symbol **page = &a->pages.items[id / PAGE_SYMBOLS];
-  if (!*page) *page = NEW(a->scratch, Symbol, PAGE_SYMBOLS);
-  return *page + id % PAGE_SYMBOLS;
+__attribute__((noinline)) static Symbol *new_page(Assembler *a, uint32_t number) {
+  while (a->pages.count <= number) vec_push(a->scratch, &a->pages, NULL);
+  return a->pages.items[number] = NEW(a->scratch, Symbol, PAGE_SYMBOLS);
 }
 
-static Token name_of(const NamedSymbol *named) { return (Token){named->symbol.mention, named->length}; }
+static inline Symbol *paged_symbol(Assembler *a, uint32_t id) {
+  Symbol *page = id / PAGE_SYMBOLS < a->pages.count ? a->pages.items[id / PAGE_SYMBOLS] : NULL;
+  return (page ? page : new_page(a, id / PAGE_SYMBOLS)) + id % PAGE_SYMBOLS;
+}
 
 __attribute__((noinline)) static NamedSymbol *named_symbol(Assembler *a, Token token, uint32_t id) {
-  uint64_t hash = hash_bytes(token.text, token.length);
+  uint64_t hash = token_hash(a, token);
   for_each_match(slot, &a->by_name, hash)
-    if (same_text(name_of(slot->item), token)) return slot->item;
+    if (same_text(((NamedSymbol *)slot->item)->name, token)) return slot->item;
   NamedSymbol *named = arena_alloc(a->scratch, sizeof *named);
-  *named = (NamedSymbol){{token.text}, (uint32_t)token.length, id, .numeric = id != 0};
+  *named = (NamedSymbol){.name = token, .id = id, .numeric = id != 0};
   table_add(a->scratch, &a->by_name, hash, named);
   vec_push(a->scratch, &a->named, named);
   return named;
@@ -87,10 +111,10 @@ __attribute__((noinline)) static NamedSymbol *named_symbol(Assembler *a, Token t
 static Symbol *add_id(Assembler *a, Token token) {
   if (token.length < 2 || token.text[0] != '%')
     FAIL_AT(a, token, "expected an id, such as %%name, but found '%.*s'", SHOWN(token));
-  uint32_t id = numeric_id(token);
+  uint32_t id = numeric_id(a, token);
   if (id && id < (size_t)(a->lexer.end - a->lexer.start) / 8) {
     Symbol *symbol = paged_symbol(a, id);
-    if (!symbol->mention) symbol->mention = token.text;
+    symbol->mentioned = true;
     add_word(a, id);
     return symbol;
   }
@@ -100,18 +124,24 @@ static Symbol *add_id(Assembler *a, Token token) {
   return &named->symbol;
 }
 
+static _Noreturn void fail_undefined(Assembler *a, uint32_t id) {
+  Lexer *lexer = &a->lexer;
+  lexer_start(lexer, lexer->errors, lexer->start, (size_t)(lexer->end - lexer->start));
+  while (lexer->next.length < 2 || lexer->next.text[0] != '%' || numeric_id(a, lexer->next) != id) lexer_advance(lexer);
+  FAIL_AT(a, lexer->next, "%%%u is never defined", id);
+}
+
 /* Returns the greatest numeric id, and marks those up to `count` in `taken`. */
 static uint32_t survey_numeric_ids(Assembler *a, bool *taken, uint32_t count) {
   uint32_t greatest = 0;
-  for (uint32_t id = 0; id < a->pages.count * PAGE_SYMBOLS; id++) {
-    const Symbol *page = a->pages.items[id / PAGE_SYMBOLS];
-    const Symbol *symbol = page ? page + id % PAGE_SYMBOLS : NULL;
-    if (!page) id |= PAGE_SYMBOLS - 1;
-    if (!symbol || !symbol->mention) continue;
-    if (!symbol->defined) lexer_fail(&a->lexer, symbol->mention, "%%%u is never defined", id);
-    taken[id <= count ? id : 0] = true;
-    greatest = id;
+  for (uint32_t number = 0; number < a->pages.count; number++) {
+    const Symbol *page = a->pages.items[number];
+    for (uint32_t i = 0, id = number * PAGE_SYMBOLS; page && i < PAGE_SYMBOLS; i++, id++) {
+      if (page[i].mentioned > page[i].defined) fail_undefined(a, id);
+      taken[id] = page[i].mentioned;
+    }
   }
+  for (uint32_t id = a->pages.count * PAGE_SYMBOLS; id && !greatest; id--) greatest = taken[id - 1] ? id - 1 : 0;
   for (uint32_t i = 0; i < a->named.count; i++) {
     uint32_t id = a->named.items[i]->id;
     taken[id <= count ? id : 0] = true;
@@ -128,7 +158,7 @@ static uint32_t number_symbols(Assembler *a) {
   uint32_t next = 1;
   for (uint32_t i = 0; i < a->named.count; i++) {
     NamedSymbol *named = a->named.items[i];
-    if (!named->symbol.defined) FAIL_AT(a, name_of(named), "%.*s is never defined", SHOWN(name_of(named)));
+    if (!named->symbol.defined) FAIL_AT(a, named->name, "%.*s is never defined", SHOWN(named->name));
     if (named->numeric) continue;
     while (taken[next]) next++;
     named->id = next++;
@@ -162,13 +192,14 @@ static uint32_t find_enumerant(Assembler *a, OperandKind kind, Token token) {
 }
 
 static uint32_t keyword(Assembler *a, uint32_t scope, Token token) {
-  uint64_t hash = hash_bytes(token.text, token.length) + scope; /* So one name has another key in each scope. */
+  uint64_t hash = token_hash(a, token);
   for_each_match(slot, &a->keywords, hash) {
     const Keyword *known = slot->item;
-    if (same_text(known->name, token)) return known->value;
+    if (known->scope == scope && same_text(known->name, token)) return known->value;
   }
   Keyword *known = NEW(a->scratch, Keyword, 1);
   known->name = token;
+  known->scope = scope;
   known->value = scope < KIND_COUNT ? find_enumerant(a, (OperandKind)scope, token) : find_opcode(a, scope, token);
   table_add(a->scratch, &a->keywords, hash, known);
   return known->value;
@@ -229,13 +260,14 @@ static void add_raw_operand(Assembler *a, Token token) {
 
 /* Instructions. */
 
-static bool is_opcode(Token token) {
+static inline bool is_opcode(Token token) {
   return token.length > 2 && token.text[0] == 'O' && token.text[1] == 'p' && token.text[2] >= 'A' &&
          token.text[2] <= 'Z';
 }
 
 static inline bool has_operand(const Assembler *a) {
-  return a->lexer.next.length && !is_opcode(a->lexer.next) && !lexer_at_assignment(&a->lexer);
+  Token next = a->lexer.next;
+  return next.length && (next.text[0] == '%' || !is_opcode(next)) && !lexer_at_assignment(&a->lexer);
 }
 
 static _Noreturn void fail_missing(Assembler *a, const char *what) {
@@ -335,8 +367,8 @@ static void add_raw_instruction(Assembler *a) {
 static void add_instruction(Assembler *a) {
   Token result_name = {0};
   if (lexer_at_assignment(&a->lexer)) {
-    result_name = lexer_take(&a->lexer);
-    lexer_take(&a->lexer);
+    result_name = a->lexer.next;
+    lexer_skip_assignment(&a->lexer);
   }
   a->opcode = lexer_take(&a->lexer);
   if (!is_opcode(a->opcode)) FAIL_AT(a, a->opcode, "expected an instruction, but found '%.*s'", SHOWN(a->opcode));
@@ -377,7 +409,7 @@ static uint32_t stated_version(const Lexer *lexer, uint32_t absent) {
 static void name_result(Assembler *a, const Table *symbolic, Inst *inst) {
   const NamedSymbol *symbol = inst->id ? table_get(symbolic, inst->id) : NULL;
   if (!symbol || inst_name(inst, WHOLE)) return;
-  inst_set_name(a->module, inst, WHOLE, arena_string(a->scratch, symbol->symbol.mention + 1, symbol->length - 1));
+  inst_set_name(a->module, inst, WHOLE, arena_string(a->scratch, symbol->name.text + 1, symbol->name.length - 1));
 }
 
 static void name_results(Assembler *a) {
@@ -400,6 +432,7 @@ static void name_results(Assembler *a) {
 void assemble_text(Module *m, const char *source, size_t size, AssembleOptions options) {
   Assembler a = {.module = m, .scratch = scratch_open(m)};
   a.word_scratch = scratch_open(m);
+  table_reserve(a.scratch, &a.keywords, size > 1 << 16 ? 512 : 32); /* Sparse, so that few look-ups probe twice. */
   lexer_start(&a.lexer, &m->errors, source, size);
   add_word(&a, SPIRV_MAGIC);
   add_word(&a, stated_version(&a.lexer, options.version ? options.version : SPIRV_VERSION(1, 6)));

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) {
   size_t line = 1;
@@ -22,33 +21,10 @@ void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) {
 
 static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-/* Eight characters at a time, the first in the lowest byte. */
-#define EACH_BYTE(c) (0x0101010101010101U * (uint8_t)(c))
-
-static inline uint64_t eight_chars(const char *at) {
-  uint64_t chars;
-  memcpy(&chars, at, sizeof chars);
-  return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(chars) : chars;
-}
-
-/* Its lowest set bit is in the first byte that is less than `limit`. */
-static inline uint64_t bytes_below(uint64_t chars, char limit) {
-  return (chars - EACH_BYTE(limit)) & ~chars & EACH_BYTE(0x80);
-}
-
-static inline const char *skip_blanks(const char *at, const char *end) {
-  while (at < end) {
-    if (*at == ';') {
+__attribute__((noinline)) static const char *skip_blanks(const char *at, const char *end) {
+  while (at < end && (is_blank(*at) || *at == ';'))
+    if (*at++ == ';')
       while (at < end && *at != '\n' && *at != '\r') at++;
-      if (at == end) break;
-    }
-    if (!is_blank(*at)) break;
-    if (*at++ != '\n') continue;
-    for (uint64_t others = 0; !others && end - at >= 8;) {
-      others = eight_chars(at) ^ EACH_BYTE(' ');
-      at += others ? __builtin_ctzll(others) / 8 : 8;
-    }
-  }
   return at;
 }
 
@@ -63,28 +39,68 @@ __attribute__((noinline)) static const char *skip_string(const Lexer *lexer, con
 
 static const char *skip_word(const char *at, const char *end) {
   if (*at++ == '=') return at;
-  for (; end - at >= 8; at += 8) {
-    uint64_t chars = eight_chars(at);
-    uint64_t stops =
-        bytes_below(chars, ' ' + 1) | bytes_below(chars ^ EACH_BYTE(';'), 1) | bytes_below(chars ^ EACH_BYTE('='), 1);
-    if (stops) return at + __builtin_ctzll(stops) / 8;
-  }
   while (at < end && (unsigned char)*at > ' ' && *at != ';' && *at != '=') at++;
   return at;
 }
 
-Token lexer_take(Lexer *lexer) {
-  Token taken = lexer->next;
+__attribute__((noinline)) static void advance_slowly(Lexer *lexer) {
   const char *first = lexer->after;
   const char *last = first;
   if (first < lexer->end) last = *first == '"' ? skip_string(lexer, first) : skip_word(first, lexer->end);
   lexer->next = (Token){first, (size_t)(last - first)};
-  bool one_space = lexer->end - last > 1 && last[0] == ' ' && last[1] > ' ' && last[1] != ';';
-  lexer->after = one_space ? last + 1 : skip_blanks(last, lexer->end);
-  return taken;
+  lexer->after = skip_blanks(last, lexer->end);
+}
+
+typedef uint8_t Sixteen __attribute__((vector_size(16)));
+
+static inline Sixteen sixteen_chars(const char *at) {
+  Sixteen chars;
+  memcpy(&chars, at, sizeof chars);
+  return chars;
+}
+
+/* The place of the first byte that is set, or 15. It does not branch, as lengths are hard to predict. */
+static inline size_t first_set(Sixteen flags) {
+  uint64_t low = eight_chars((const char *)&flags);
+  uint64_t high = eight_chars((const char *)&flags + 8) | (uint64_t)1 << 63;
+  uint64_t in_high = 0 - (uint64_t)(low == 0);
+  return (in_high & 8) + (unsigned)__builtin_ctzll(low | (high & in_high)) / 8;
+}
+
+static inline size_t word_length(const char *at) {
+  Sixteen chars = sixteen_chars(at);
+  return first_set((Sixteen)((chars <= ' ') | (chars == ';') | (chars == '=')));
+}
+
+/* The short cut is for a word that a blank follows, far from the end of the text. */
+void lexer_advance(Lexer *lexer) {
+  const char *first = lexer->after;
+  if (lexer->end - first >= 64 && *first != '"') {
+    const char *last = first + word_length(first);
+    for (size_t step = (size_t)(last - first); step == 15 && lexer->end - last >= 48; last += step)
+      step = word_length(last);
+    const char *after = last + 1;
+    if (*last == '\r' || *last == '\n') {
+      after += *after == '\n';
+      after += first_set((Sixteen)(sixteen_chars(after) != ' '));
+    }
+    if (is_blank(*last) && *after > ' ' && *after != ';') {
+      lexer->next = (Token){first, (size_t)(last - first)};
+      lexer->after = after;
+      return;
+    }
+  }
+  advance_slowly(lexer);
+}
+
+void lexer_skip_assignment(Lexer *lexer) {
+  const char *sign = lexer->after;
+  bool one_space = lexer->end - sign > 2 && sign[1] == ' ' && sign[2] == 'O';
+  lexer->after = one_space ? sign + 2 : skip_blanks(sign + 1, lexer->end);
+  lexer_advance(lexer);
 }
 
 void lexer_start(Lexer *lexer, Errors *errors, const char *source, size_t size) {
   *lexer = (Lexer){errors, source, source + size, skip_blanks(source, source + size)};
-  lexer_take(lexer);
+  lexer_advance(lexer);
 }

@@ -1,6 +1,8 @@
 /* Splits assembly text into words and strings. */
 #pragma once
 
+#include <string.h>
+
 #include "support/arena.h"
 
 /* A string includes its quotes. Past the last token, `length` is 0. */
@@ -17,11 +19,37 @@ typedef struct Lexer {
 } Lexer;
 
 void lexer_start(Lexer *lexer, Errors *errors, const char *source, size_t size);
-Token lexer_take(Lexer *lexer);
+void lexer_advance(Lexer *lexer);
+static inline Token lexer_take(Lexer *lexer) {
+  Token taken = lexer->next;
+  lexer_advance(lexer);
+  return taken;
+}
 /* Whether the next token is followed by `=`. */
 static inline bool lexer_at_assignment(const Lexer *lexer) { return lexer->after < lexer->end && *lexer->after == '='; }
+/* Goes past both. */
+void lexer_skip_assignment(Lexer *lexer);
 /* Fails with the line and column of `at`. */
 _Noreturn void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) PRINTF_LIKE(3);
+
+/* Eight characters at a time, the first in the lowest byte. */
+#define EACH_BYTE(c) (0x0101010101010101U * (uint8_t)(c))
+
+static inline uint64_t eight_chars(const char *at) {
+  uint64_t chars;
+  memcpy(&chars, at, sizeof chars);
+  return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(chars) : chars;
+}
+
+/* The last eight characters of a token, which is not empty, with zeros before a shorter one. */
+static inline uint64_t token_tail(const Lexer *lexer, Token token) {
+  const char *end = token.text + token.length;
+  uint64_t chars = 0;
+  if (end - lexer->start >= 8) chars = eight_chars(end - 8);
+  else
+    for (const char *at = token.text; at < end; at++) chars = chars >> 8 | (uint64_t)(uint8_t)*at << 56;
+  return chars & UINT64_MAX << 8 * (8 - MIN(token.length, 8));
+}
 
 /* The arguments for "%.*s". */
 #define SHOWN(token) (int)MIN((token).length, 80), (token).text
