@@ -17,7 +17,7 @@ end
 local function in_bounds(b, var, indices)
   local type, all = var.type.element, nil
   for i, index in ipairs(indices) do
-    local length = type.kind == "array" and not (index.value and index.value < (type.count or 0)) and type[2]
+    local length = type.kind == "array" and not (index.value and math.ult(index.value, type.count or 0)) and type[2]
     if type.kind == "runtime_array" and i > 1 then
       local block = i == 2 and var or b:access(var, table.unpack(indices, 1, i - 2))
       length = b:OpArrayLength("u32", block, indices[i - 1].value)

@@ -68,6 +68,13 @@ function support.shell(line, input)
   return { status = how == "exit" and code or 128 + code, out = out, err = support.read(err) }
 end
 
+--- The same for what must succeed. Returns its standard output.
+function support.succeed(line)
+  local result = support.shell(line)
+  assert.equal(0, result.status, result.out .. result.err)
+  return result.out
+end
+
 --- Runs the command with a list of words, and optionally standard input. Returns { status, out, err }.
 function support.spvopt(words, input) return support.shell({ support.command, table.unpack(words) }, input) end
 
@@ -347,6 +354,19 @@ end
 -- a number for each piece; `env` and `flags` are for spirv-val.
 for _, name in ipairs { "valid", "valid_with" } do
   assert:register("assertion", name, function(_, arguments) return check_valid(arguments[1], arguments[2] or {}) end)
+end
+
+--- Runs the flags in `steps`, and asserts that each leaves `m` valid and that it ends up computing what it did.
+function support.survives(m, steps, seed)
+  local before <close> = m:clone()
+  local function expect(count, holds, why)
+    assert(holds, ("seed %d, %s: %s"):format(seed, table.concat(steps, " ", 1, count), why))
+  end
+  for i, step in ipairs(steps) do
+    m:run(step)
+    expect(i, m:verify())
+  end
+  expect(#steps, spv.compare(before, m))
 end
 
 --- Asserts that `fn` raises a message that holds `piece`, and returns the message.

@@ -92,8 +92,18 @@ void push_contents(Host *host, Pointer pointer, const Type *type) {
   }
 }
 
+/* Whether the value on top of the stack is a table such as { scale = 10 }, for a block that holds only `scale`. */
+static bool names_sole_member(const Host *host, const Type *block) {
+  const char *name = inst_name(block->inst, 0);
+  if (!name || !lua_istable(host->L, -1) || member_type(block, 0)->members) return false;
+  lua_pushstring(host->L, name);
+  bool named = lua_rawget(host->L, -2) != LUA_TNIL;
+  lua_pop(host->L, 1);
+  return named;
+}
+
 static void enter_sole_member(const Host *host, Pointer *pointer, const Type **type) {
-  if (!(*type)->buffers || !(*type)->members || (*type)->count != 1) return;
+  if (!(*type)->buffers || !(*type)->members || (*type)->count != 1 || names_sole_member(host, *type)) return;
   *pointer = member_pointer(host->machine, *pointer, *type, 0);
   *type = member_type(*type, 0);
 }

@@ -3,11 +3,7 @@ local fixtures = require "spec.command.fixtures"
 local spv = require "spvopt"
 local support = require "spec.support"
 
-local function succeed(line)
-  local result = support.shell(line)
-  assert.equal(0, result.status, result.out .. result.err)
-  return result.out
-end
+local succeed = support.succeed
 
 local function compiled(path, stage) return fixtures.input(support.glsl(support.read(path), stage):binary()) end
 

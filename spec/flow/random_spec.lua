@@ -1,5 +1,5 @@
 local programs = require "spec.flow.programs"
-local spv = require "spvopt"
+local support = require "spec.support"
 
 local PASSES = {
   "--eliminate-dead-branches",
@@ -20,17 +20,11 @@ describe("random control flow", function()
       for seed = first, first + 19 do
         math.randomseed(seed)
         local m <close> = (seed % 3 == 0 and programs.kernel or programs.shader)(seed)
-        local before <close> = m:clone()
-        local steps = ""
-        for _ = 1, 6 do
-          local step = PASSES[math.random(#PASSES)]
-          steps = steps .. " " .. step
-          m:run(step)
-          local valid, fault = m:verify()
-          assert(valid, ("seed %d,%s: %s"):format(seed, steps, fault))
+        local steps = {}
+        for i = 1, 6 do
+          steps[i] = PASSES[math.random(#PASSES)]
         end
-        local same, difference = spv.compare(before, m)
-        assert(same, ("seed %d,%s: %s"):format(seed, steps, difference))
+        support.survives(m, steps, seed)
         if seed % 10 == 0 then assert.valid(m) end
       end
     end)

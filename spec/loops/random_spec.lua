@@ -1,6 +1,6 @@
 local programs = require "spec.flow.programs"
 local shaders = require "spec.loops.shaders"
-local spv = require "spvopt"
+local support = require "spec.support"
 
 local PASSES = {
   "--loop-unroll",
@@ -24,17 +24,11 @@ local function survives_passes(m, seed)
   for merge in m:instructions "OpLoopMerge" do
     merge[3] = pick { "Unroll", "None" }
   end
-  local before <close> = m:clone()
-  local steps = ""
-  for i = 1, 7 do
-    local step = i == 1 and "--promote-locals" or pick(PASSES)
-    steps = steps .. " " .. step
-    m:run(step)
-    local valid, fault = m:verify()
-    assert(valid, ("seed %d,%s: %s"):format(seed, steps, fault))
+  local steps = { "--promote-locals" }
+  for i = 2, 7 do
+    steps[i] = pick(PASSES)
   end
-  local same, difference = spv.compare(before, m)
-  assert(same, ("seed %d,%s: %s"):format(seed, steps, difference))
+  support.survives(m, steps, seed)
 end
 
 local function place() return pick { "a", "b", "c" } .. pick { "[i]", "[i]", "[i + 1]", "[2 * i]", "[9 - i]", "[3]" } end

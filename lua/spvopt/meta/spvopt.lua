@@ -39,14 +39,14 @@ function spv.parse(source, options) end
 function spv.new(settings) end
 
 ---Repeats a step until it changes nothing. After `limit` rounds it raises, naming the steps that still edit; after
----`rounds` it just stops.
+---`rounds`, or a round that removed less than the fraction `gain` of the code, it just stops.
 ---@param step spvopt.Step
 ---@param settings? table
 ---@return spvopt.Step
 function spv.fixpoint(step, settings) end
 
----`"O"`, `"Os"` or `"legalize-hlsl"`, less the passes and rules named in `without`, and with `rules` among the
----built-in ones.
+---`"O"`, `"Os"`, `"legalize-hlsl"` or `"specialize"`, less the passes and rules named in `without`, and with `rules`
+---among the built-in ones.
 ---@param name string
 ---@param settings? table
 ---@return spvopt.Step
@@ -124,7 +124,9 @@ function Module:run(step) end
 ---@return integer
 function Module:edits() end
 
----Sets options such as `fast_math` and `preserve_bindings`, and returns those from before.
+---Sets options, and returns those from before. They are `fast_math`, `preserve_bindings`, `preserve_interface`,
+---`preserve_spec_constants`, `before_legalization`, `skip_validation`, `validate_after_all`, `target_env`, `id_limit`
+---and `peeling_threshold`, as the flags set them, and `prefer_size`, which `-Os` sets.
 ---@param changes? table
 ---@return table
 function Module:options(changes) end
