@@ -31,15 +31,22 @@ COMMAND_SOURCES := csrc/main.c $(wildcard csrc/lua/command/*.c)
 CORE_SOURCES := $(filter-out $(COMMAND_SOURCES),$(sort $(wildcard csrc/*/*.c csrc/*/*/*.c)))
 LUA_SOURCES := $(sort $(wildcard lua/spvopt/*.lua lua/spvopt/*/*.lua lua/spvopt/*/*/*.lua))
 EMBEDDED_SOURCES = $(filter-out lua/spvopt/rules/% lua/spvopt/meta/%,$(LUA_SOURCES))
-CORE_OBJECTS = $(CORE_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin_rules.o
+# What the presets never run is linked together, so that a short run need not map it.
+RARE = eval/interpreter/% $(foreach topic,calls convert interface legalize,passes/$(topic)/%) passes/lanes/scalarize.c \
+  $(patsubst %,format/%.c,assembler disassembler names number type_string) \
+  $(patsubst %,passes/loops/%.c,fuse peel split unswitch) $(patsubst %,rules/%.c,check samples tensors trial typing)
+RARE_SOURCES = $(filter $(addprefix csrc/,$(RARE)),$(CORE_SOURCES))
+CORE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(RARE_SOURCES) $(filter-out $(RARE_SOURCES),$(CORE_SOURCES))) $(BUILD)/builtin_rules.o
 COMMAND_OBJECTS = $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 COMMAND = $(BUILD)/spvopt
 LIBRARY = $(BUILD)/lib/spvopt/core.so
 
 all: $(COMMAND) $(LIBRARY)
 
+# The linker writes in small pieces, which Linux then caches and maps one by one. A copy starts as fast as an installed one.
 $(COMMAND): $(CORE_OBJECTS) $(COMMAND_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -rdynamic -pthread $^ $(LUA_LIBS) -lm -ldl -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -rdynamic -pthread $^ $(LUA_LIBS) -lm -ldl -o $@.linked
+	install -m 755 $@.linked $@ && rm $@.linked
 
 $(LIBRARY): $(CORE_OBJECTS)
 	@mkdir -p $(@D)

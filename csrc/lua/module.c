@@ -286,7 +286,7 @@ static int module_index(lua_State *L) {
   }
   lua_settop(L, 2);
   lua_remove(L, 1);
-  return forward_to_lua(L, "spvopt.steps", "method");
+  return forward_to_lua(L, "spvopt.steps.invoke", "method");
 }
 
 void register_module_type(lua_State *L, int methods) {

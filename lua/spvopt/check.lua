@@ -1,7 +1,7 @@
 -- --check: runs a step, compares the module before and after in the interpreter, and finds what is to blame.
 local core = require "spvopt.core"
 local spv = require "spvopt"
-local steps = require "spvopt.steps"
+local invoke = require "spvopt.steps.invoke"
 
 local M = {}
 
@@ -74,7 +74,7 @@ local function record(m, step)
     edits, counts, inexact = m:edits(), new_counts, new_inexact
   end
 
-  steps.run(m, step, function(_, name, run)
+  invoke.observe(m, step, function(_, name, run)
     settle()
     calls = calls + 1
     local deliberate = is_deliberate(name, history[#history]) or #running > 0 and running[#running].deliberate
@@ -111,7 +111,7 @@ local function replay(history, m, step, culprit, rule)
   local copy <close> = restore(history[1])
   local calls, result = 0, nil
   copy:options(m:options())
-  pcall(steps.run, copy, step, function(_, _, run)
+  pcall(invoke.observe, copy, step, function(_, _, run)
     calls = calls + 1
     if calls ~= culprit.call then return run() end
     core.skip_rule(copy, rule, true)

@@ -47,7 +47,7 @@ function spv.preset(name, settings)
   if rules and (type(rules[1]) == "string" or type(rules[1]) == "table" and not getmetatable(rules[1])) then
     rules = { spv.rules(rules) }
   end
-  if without then steps.check_without(without) end
+  if without then require("spvopt.steps.without").check(without) end
   return setmetatable({ name = preset, without = without, rules = rules }, steps.Preset)
 end
 

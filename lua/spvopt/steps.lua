@@ -1,4 +1,5 @@
--- Steps: turning flags, functions, rule sets, lists, fixpoints and presets into nodes, and running those.
+-- Steps: turning flags, lists, fixpoints and presets into nodes, and running those. Every run loads this, so what a plain
+-- preset does not need is under steps/.
 local core = require "spvopt.core"
 
 core.mark_home()
@@ -84,8 +85,16 @@ end
 
 local Scope = { __close = leave }
 
+---@param m spvopt.Module
+---@return spvopt.RunScope
+function M.scope_of(m) return scopes[m] or NO_SCOPE end
+
 ---Makes `scope` that of `m`, with these options, until it is closed.
-local function enter(m, scope, options)
+---@param m spvopt.Module
+---@param scope table
+---@param options? table<string, any>
+---@return spvopt.RunScope
+function M.enter(m, scope, options)
   scope.module, scope.outer, scope.rule_names = m, scopes[m] or NO_SCOPE, scope.rule_names or NO_VALUES
   scope.restore = options and next(options) and set_options(m, options) or false
   for _, name in ipairs(scope.rule_names) do
@@ -99,50 +108,13 @@ local function enter(m, scope, options)
   return scope
 end
 
----@return any
-local function observed(m, scope, name, fn, ...)
-  if not scope.observer then return fn(...) end
-  local arguments, result = table.pack(...), nil
-  scope.observer(m, name, function() result = fn(table.unpack(arguments, 1, arguments.n)) end)
-  return result
-end
+---What most of a preset consists of: a pass in the core that takes and reports nothing.
+local function is_plain(row) return row.index and not row.form and not row.reports end
 
-local function call_script(m, name, fn, ...)
-  local scope <close> = enter(m, { step = name })
-  core.blame(m, name)
-  local result = fn(m, ...)
-  core.validate_after_step(m)
-  if scope.outer.step then core.blame(m, scope.outer.step) end
-  return result
-end
-
----@return boolean|table # Whether anything changed, or what the pass reports.
-local function run_row(m, scope, row, ...)
-  if scope.skipped and scope.skipped[row.name] then return false end
-  local values = row.form and require("spvopt.forms").encode(row, ...)
-  if row.index then
-    local result = observed(m, scope, row.name, core.run_pass, m, values, scope.rules, row.index)
-    return row.reports and require("spvopt.forms").decode(result) or result
-  end
-  core.require_valid(m)
-  local before, run = edits(m), row.run or require("spvopt.passes." .. row.name)
-  local result = observed(m, scope, row.name, call_script, m, row.name, run, ...)
-  if row.reports then return result end
-  return edits(m) ~= before
-end
-
-local function run_flag(node, m, scope)
-  local result = run_row(m, scope, node.row, table.unpack(node.values))
-  if node.row.reports and scope.on_report then scope.on_report(node.name, result) end
-end
-
----The same, quicker, for what most of a preset consists of: a pass in the core that takes and reports nothing.
 local function run_plain_flag(node, m, scope)
-  if scope.observer or scope.skipped then return run_flag(node, m, scope) end
+  if scope.observer or scope.skipped then return require("spvopt.steps.invoke").flag(node, m, scope) end
   core.run_pass(m, nil, scope.rules, node.row.index)
 end
-
-local function run_function(node, m, scope) observed(m, scope, node.name, call_script, m, node.name, node.fn) end
 
 local function run_list(node, m, scope)
   for i = 1, #node do
@@ -178,61 +150,34 @@ local function run_fixpoint(node, m, scope)
   core.fail(("the fixpoint did not settle in %d rounds; still editing: %s"):format(rounds, table.concat(editing, ", ")))
 end
 
----The scope that leaves out these passes and built-in rules.
-local function leaving_out(names, outer)
-  local scope, rule_names = { skipped = {}, work = outer.work or 0 }, {}
-  for _, name in ipairs(names) do
-    if type(name) ~= "string" then core.fail("without takes names, not a " .. type(name)) end
-    local row = M.row(name) or M.row((name:gsub("^%-%-", ""):gsub("_", "-")))
-    if row then
-      scope.skipped[row.name], scope.work = true, scope.work | row.work
-    else
-      require("spvopt.catalog").check_rule_name(name)
-      if not (outer.skipped and outer.skipped[name]) then rule_names[#rule_names + 1] = name end
-      scope.skipped[name] = true
-    end
-  end
-  scope.rule_names = rule_names
-  return scope
-end
-
----Raises unless each name is that of a pass or a built-in rule.
----@param names string[]
-function M.check_without(names) leaving_out(names, NO_SCOPE) end
+---@class spvopt.PresetRun
+---@field edits integer
+---@field preset string
+---@field options table<string, any>
+---@field without? string[]
+---@field rules? any[]
 
 ---@type table<string, spvopt.Plan>
 local presets = {}
 
 ---A preset's last steps may respell what its first ones undo, so it could edit for ever. Once a run has not made the
 ---code smaller, that same run is skipped until something else edits the module.
----@type table<spvopt.Module, { edits: integer, run: string, rules: any[]? }>
+---@type table<spvopt.Module, spvopt.PresetRun>
 local exhausted = setmetatable({}, { __mode = "k" })
-
-local function describe_run(m, preset, scope)
-  local parts = {}
-  for key, value in pairs(m:options()) do
-    parts[#parts + 1] = ("%s=%s"):format(key, value)
-  end
-  table.sort(parts)
-  for _, rules in ipairs(scope.rules or NO_VALUES) do
-    parts[#parts + 1] = ("%p"):format(rules)
-  end
-  return ("%s %s %s"):format(preset, table.concat(parts, " "), table.concat(scope.without or NO_VALUES, " "))
-end
 
 local function run_preset(node, m, outer)
   presets[node.preset] = presets[node.preset] or M.compile(require("spvopt.pipelines." .. node.preset))
   local plan, without = presets[node.preset], concat(outer.without, node.without)
-  local inner = without and #without > 0 and leaving_out(without, outer) or {}
+  local inner = without and #without > 0 and require("spvopt.steps.without").scope(without, outer) or {}
   inner.without, inner.rules = without, concat(outer.rules, node.rules)
   if node.preset == "Os" then plan.options.prefer_size = true end
-  local scope <close> = enter(m, inner, plan.options)
+  local scope <close> = M.enter(m, inner, plan.options)
   local last, _, size = exhausted[m], core.code_counts(m)
-  if last and last.edits == edits(m) and last.run == describe_run(m, node.preset, scope) then return end
+  if last and last.edits == edits(m) and require("spvopt.steps.without").repeats(last, m, node, scope) then return end
   run_list(plan, m, scope)
   if select(2, core.code_counts(m)) < size then return end
-  -- Holding the rules keeps their addresses from being used again.
-  exhausted[m] = { edits = edits(m), run = describe_run(m, node.preset, scope), rules = scope.rules }
+  exhausted[m] =
+    { edits = edits(m), preset = node.preset, options = m:options(), without = without, rules = scope.rules }
 end
 
 ---Puts a plan's options and `inner` in force until the result is closed.
@@ -242,10 +187,10 @@ end
 ---@return spvopt.RunScope
 function M.enter_plan(m, plan, inner)
   if #plan.without > 0 then
-    M.check_without(plan.without)
+    require("spvopt.steps.without").check(plan.without)
     inner.without = concat((scopes[m] or NO_SCOPE).without, plan.without)
   end
-  return enter(m, inner, plan.options)
+  return M.enter(m, inner, plan.options)
 end
 
 ---@param m spvopt.Module
@@ -257,21 +202,6 @@ function M.run_plan(m, plan, inner)
   local scope <close> = M.enter_plan(m, plan, inner or {})
   run_list(plan, m, scope)
   return edits(m) ~= before
-end
-
----@param m spvopt.Module
----@param step spvopt.Step
----@param observer? spvopt.Observer It runs inside any that is already watching.
----@return boolean changed
-function M.run(m, step, observer)
-  local outer = (scopes[m] or NO_SCOPE).observer
-  local both = observer
-  if observer and outer then
-    function both(_, name, run)
-      outer(m, name, function() observer(m, name, run) end)
-    end
-  end
-  return M.run_plan(m, M.compile(step), { observer = both })
 end
 
 -- Compiling.
@@ -296,65 +226,31 @@ function M.add_flag(plan, list, words, at)
     list[#list + 1] = preset_node(plan, M.preset_flags[word], NO_VALUES)
     return at + 1
   end
-  local flag, text, equals = word, nil, word:find("=", 1, true)
-  if equals then
-    flag, text = word:sub(1, equals - 1), word:sub(equals + 1)
-  end
-  local row = flag:sub(1, 2) == "--" and M.row(flag:sub(3))
-  if row then
-    local values = row.run and text and text ~= "" and { text } or NO_VALUES
-    if row.form then
-      local forms = require "spvopt.forms"
-      if not text and forms.takes_next_word(row) then
-        at, text = at + 1, words[at + 1]
-      end
-      values = forms.parse(row, text)
-    end
-    local plain = row.index and not row.form and not row.reports
-    list[#list + 1] = { run = plain and run_plain_flag or run_flag, name = row.name, row = row, values = values }
-    return at + 1
-  end
-  local options = require "spvopt.options"
-  if not options.flags[flag] then require("spvopt.catalog").unknown_flag(flag, plan.flags and plan.flags()) end
-  if not text and options.flags[flag].next_word then
-    at, text = at + 1, words[at + 1]
-  end
-  options.apply(plan, flag, text)
+  local row = word:sub(1, 2) == "--" and M.row(word:sub(3))
+  if not (row and is_plain(row)) then return require("spvopt.steps.flags").add(plan, list, words, at) end
+  list[#list + 1] = { run = run_plain_flag, name = row.name, row = row, values = NO_VALUES }
   return at + 1
 end
 
----Splits at white space, except inside quotes.
-local function split(text)
-  local words, at = {}, text:find "%S"
-  if not (text:find("'", 1, true) or text:find('"', 1, true)) then
+local function add_flags(plan, list, text)
+  local words, at = {}, 1
+  if text:find("'", 1, true) or text:find('"', 1, true) then
+    words = require("spvopt.steps.flags").split(text)
+  else
     for word in text:gmatch "%S+" do
       words[#words + 1] = word
     end
-    return words
   end
-  while at do
-    local word = text:match("^[^%s'\"]*", at)
-    at = at + #word
-    while text:find("^%S", at) do
-      local quoted = text:match('^%b""', at) or text:match("^%b''", at)
-      local part = quoted or text:match("^.[^%s'\"]*", at)
-      word, at = word .. (quoted and quoted:sub(2, -2) or part), at + #part
-    end
-    words[#words + 1], at = word, text:find("%S", at)
+  while words[at] do
+    at = M.add_flag(plan, list, words, at)
   end
-  return words
-end
-
-local function function_name(fn)
-  local info = debug.getinfo(fn, "S")
-  if info.source == "=?" or info.what == "C" then return "a built-in function" end
-  return ("the function at %s:%d"):format(info.source:match "^@(.*)" or info.short_src, info.linedefined)
 end
 
 ---Its `ends` say after which nodes to count what was removed: for a function, after each step of a list.
 local function fixpoint_node(plan, fixpoint, depth)
   local step, gain = fixpoint.step, fixpoint.gain
-  local node = { run = run_fixpoint, name = "a fixpoint", rounds = fixpoint.rounds, limit = fixpoint.limit, gain = gain }
+  local node =
+    { run = run_fixpoint, name = "a fixpoint", rounds = fixpoint.rounds, limit = fixpoint.limit, gain = gain }
   node.ends = {}
   local each = type(gain) == "function" and type(step) == "table" and not getmetatable(step)
   for i = 1, each and #step or 1 do
@@ -373,12 +269,7 @@ function M.add_step(plan, list, step, depth)
   local kind, meta = type(step), debug.getmetatable(step)
   if depth > MAX_DEPTH then core.fail(("steps are nested over %d deep; does a list hold itself?"):format(MAX_DEPTH)) end
   if kind == "string" then
-    local words, at = split(step), 1
-    while words[at] do
-      at = M.add_flag(plan, list, words, at)
-    end
-  elseif kind == "function" then
-    list[#list + 1] = { run = run_function, name = function_name(step), fn = step }
+    add_flags(plan, list, step)
   elseif meta == Preset then
     list[#list + 1] = preset_node(plan, step.name, step)
   elseif meta == Fixpoint then
@@ -389,8 +280,8 @@ function M.add_step(plan, list, step, depth)
     for key, value in pairs(step.options) do
       plan.options[key] = value
     end
-  elseif meta and meta.__call then
-    list[#list + 1] = { run = run_function, name = meta.__tostring and tostring(step) or "a callable", fn = step }
+  elseif kind == "function" or meta and meta.__call then
+    list[#list + 1] = require("spvopt.steps.invoke").node(step)
   elseif kind == "table" then
     local count = 0
     for key in pairs(step) do
@@ -423,21 +314,6 @@ function core.methods.run(m, step, ...)
   if type(m) ~= "userdata" then core.fail "call it with a colon: m:run(step)" end
   local changed = M.run_plan(m, M.compile(step))
   return changed
-end
-
----The method of the pass called `name`.
----@param name string
----@return function
-function M.method(name)
-  local row = not name:find("-", 1, true) and M.row((name:gsub("_", "-")))
-  if not row then return require("spvopt.catalog").unknown_method(name) end
-  core.methods[name] = function(m, ...)
-    if type(m) ~= "userdata" then core.fail(("call it with a colon: m:%s()"):format(name)) end
-    if ... ~= nil and not (row.form or row.run) then core.fail(name .. " takes no argument") end
-    local result = run_row(m, scopes[m] or NO_SCOPE, row, ...)
-    return result
-  end
-  return core.methods[name]
 end
 
 return M

@@ -160,7 +160,7 @@ describe("a preset", function()
     local m = sample()
     local function passes_run(step)
       local count = 0
-      steps.run(m, step, function(_, _, run)
+      require("spvopt.steps.invoke").observe(m, step, function(_, _, run)
         count = count + 1
         run()
       end)
@@ -177,7 +177,7 @@ describe("a preset", function()
 
   it("prefers size only while -Os runs", function()
     local m, seen = sample(), {}
-    steps.run(m, "-Os --null", function(_, _, run)
+    require("spvopt.steps.invoke").observe(m, "-Os --null", function(_, _, run)
       seen[#seen + 1] = m:options().prefer_size
       run()
     end)

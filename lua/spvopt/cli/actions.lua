@@ -82,7 +82,7 @@ function M.check_rules(command)
   local passed = #files > 0 or check(nil, "the built-in rules")
   for _, path in ipairs(files) do
     if path:find "^%-" then error(("--check-rules takes only files, not %s"):format(path), 0) end
-    local rules = cli.run_script(command, path)
+    local rules = require("spvopt.cli.scripts").run(command, path)
     if type(rules) == "table" then rules = spv.rules(rules) end
     if type(rules) ~= "userdata" then error(path .. " must return a rule set: return spv.rules { ... }", 0) end
     passed = check(rules, path) and passed

@@ -97,32 +97,6 @@ function M.parse(words)
   return command
 end
 
----Runs a script, which can then `require` what lies beside it.
----@param command spvopt.Command
----@param path string
----@return any # What it returns.
-function M.run_script(command, path)
-  local chunk, problem = loadfile(path, "t")
-  if not chunk then fail("%s", require("spvopt.cli.config").explain_script(path, problem)) end
-  ---@cast chunk function
-  local folder = path:match "^(.*/)" or "./"
-  table.insert(package.searchers, 3, function(name)
-    local base = folder .. name:gsub("%.", "/")
-    local found = core.stat(base .. ".lua") and base .. ".lua" or core.stat(base .. "/init.lua") and base .. "/init.lua"
-    if not found then return ("no file '%s.lua'"):format(base) end
-    return assert(loadfile(found, "t")), found
-  end)
-  command.files[#command.files + 1] = path
-  if command.output == "-" then require("spvopt.cli.config").print_to_stderr() end
-  local ok, result, extra = pcall(chunk, command.params)
-  if not ok then fail("%s%s", tostring(result):find "^[^\n]-:%d+: " and "" or path .. ": ", result) end
-  -- `require` returns the path of its module too.
-  if extra ~= nil and not (type(extra) == "string" and extra:find "^[^-]") then
-    fail("%s returns several steps; put them in a list: return { a, b }", path)
-  end
-  return result
-end
-
 ---Loads the scripts and compiles all steps. A script's passes are flags for the words after it.
 ---@param command spvopt.Command
 ---@return spvopt.Plan
@@ -135,18 +109,11 @@ function M.plan(command)
     if word:byte() == 45 then
       at = steps.add_flag(plan, plan, words, at)
     else
-      local registered = steps.registered
-      local step = M.run_script(command, word)
-      if step ~= nil then
-        local ok, problem = pcall(steps.add_step, plan, plan, step, 0)
-        if not ok then fail("%s: %s", word, problem) end
-      elseif steps.registered == registered and #command.inputs > 0 then
-        fail('%s returns no step; end it with something like: return { "-O" }', word)
-      end
-      at, command.scripted, command.returned = at + 1, true, command.returned or step ~= nil
+      require("spvopt.cli.scripts").add(command, plan, word)
+      at = at + 1
     end
   end
-  if #plan.without > 0 then steps.check_without(plan.without) end
+  if #plan.without > 0 then require("spvopt.steps.without").check(plan.without) end
   return plan
 end
 
