@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/verifier.h"
+#include "analysis/verify_common.h"
 #include "support/bits.h"
 
 void reject(Verifier *v, const Inst *inst, const char *format, ...) {
@@ -87,21 +88,26 @@ static inline Block *operand_home(Walk *w, const Inst *inst, uint32_t i) {
   return as_block(def->parent);
 }
 
-static void verify_operands_at_hand(Walk *w, const Inst *inst, const Block *block) {
+__attribute__((noinline)) static void verify_distant_operand(Walk *w, const Inst *inst, uint32_t i,
+                                                             const Block *block) {
   Verifier *v = w->verifier;
-  const uint64_t *walked = v->walked;
-  for (uint32_t i = 0; i < inst->count; i++) {
-    const Inst *def = inst_arg(inst, i);
-    if (!def || (def->parent == &block->inst && bitset_has(walked, def->index))) continue;
-    if (def->parent == w->fn->blocks.first && def->op == OpVariable && bitset_has(walked, def->index)) continue;
-    const Block *home = operand_home(w, inst, i);
-    if (!home || is_debug(inst)) continue; /* The writer drops debug information that names what is not at hand. */
-    REQUIRE(v, inst, home != block, "operand %u is used before its definition", i + 1);
-    if (!is_reachable(block)) verify_dead_use(w, inst, home, block);
-    else REQUIRE(v, inst, dominates(home, block), "the definition of operand %u does not dominate it", i + 1);
-    REQUIRE(v, inst, def->op != OpSampledImage || tolerate_illegal(v),
-            "operand %u is an OpSampledImage from another block", i + 1);
-  }
+  const Block *home = operand_home(w, inst, i);
+  if (!home || is_debug(inst)) return; /* The writer drops debug information that names what is not at hand. */
+  REQUIRE(v, inst, home != block, "operand %u is used before its definition", i + 1);
+  if (!is_reachable(block)) verify_dead_use(w, inst, home, block);
+  else REQUIRE(v, inst, dominates(home, block), "the definition of operand %u does not dominate it", i + 1);
+  REQUIRE(v, inst, inst_arg(inst, i)->op != OpSampledImage || tolerate_illegal(v),
+          "operand %u is an OpSampledImage from another block", i + 1);
+}
+
+/* Most are global, variables, or from earlier in the block. Telling those apart would be a badly predicted branch. */
+static inline void verify_at_hand(Walk *w, const Inst *inst, uint32_t i, const Block *block) {
+  const Inst *def = inst_arg(inst, i);
+  unsigned near = (unsigned)(def->parent == &block->inst) |
+                  ((unsigned)(def->parent == w->fn->blocks.first) & (unsigned)(def->op != OpSampledImage));
+  unsigned global = (unsigned)(def->parent == NULL) & (unsigned)is_live(def);
+  if (!(global | (near & (unsigned)bitset_has(w->verifier->walked, def->index))))
+    verify_distant_operand(w, inst, i, block);
 }
 
 /* Stamps the predecessors of `block`, and counts them. */
@@ -184,16 +190,69 @@ static void verify_place(Walk *w, const Inst *inst, const Block *block) {
   else REQUIRE(v, inst, inst->next == block->body.last, "it must come directly before the terminator");
 }
 
+/* The commonest instructions, with one branch on the opcode for all checks. False means only that it cannot tell. */
+static inline bool verify_common(Walk *w, const Inst *inst, const Block *block) {
+  const Verifier *v = w->verifier;
+  switch (inst->op) {
+  case OpLoad:
+    if (!is_plain_load(v, inst)) return false;
+    break;
+  case OpCompositeExtract:
+    if (!is_plain_extract(v, inst)) return false;
+    break;
+  case OpStore:
+    if (!is_plain_store(v, inst)) return false;
+    verify_at_hand(w, inst, 1, block);
+    break;
+  case OpFAdd:
+  case OpFSub:
+  case OpFMul:
+  case OpFDiv:
+    if (!is_plain_arithmetic(v, inst, SHAPE_FLOAT)) return false;
+    verify_at_hand(w, inst, 1, block);
+    break;
+  case OpIAdd:
+  case OpISub:
+  case OpIMul:
+  case OpBitwiseAnd:
+  case OpBitwiseOr:
+    if (!is_plain_arithmetic(v, inst, SHAPE_INT)) return false;
+    verify_at_hand(w, inst, 1, block);
+    break;
+  case OpAccessChain:
+    if (!is_plain_step(v, inst)) return false;
+    verify_at_hand(w, inst, 1, block);
+    break;
+  case OpVariable:
+    return is_plain_local(v, inst) && block == entry_block(w->fn) && (!inst->prev || inst->prev->op == OpVariable);
+  /* verify_edges has seen to those that stand where they should. */
+  case OpBranch: return inst == block->body.last;
+  case OpSelectionMerge: return inst->next == block->body.last;
+  default: return false;
+  }
+  verify_at_hand(w, inst, 0, block);
+  return true;
+}
+
+static void verify_in_block(Walk *w, const Inst *inst, const Block *block, uint32_t predecessors) {
+  verify_place(w, inst, block);
+  if (inst->op == OpPhi) {
+    verify_phi(w, inst, predecessors);
+    if (type_shape(w->verifier, inst->type) & SHAPE_VALUE) return;
+  } else {
+    for (uint32_t i = 0; i < inst->count; i++)
+      if (inst_arg(inst, i)) verify_at_hand(w, inst, i, block);
+  }
+  verify_signature(w->verifier, inst);
+}
+
 static void verify_block(Walk *w, const Block *block) {
   Verifier *v = w->verifier;
   uint32_t predecessors = block->body.first->op == OpPhi ? stamp_predecessors(w, block) : 0;
   if (block->inst.extras) verify_notes(v, &block->inst);
   for (const Inst *inst = block->body.first; inst; inst = inst->next) {
-    verify_place(w, inst, block);
     verify_form(v, inst);
-    if (inst->op == OpPhi) verify_phi(w, inst, predecessors);
-    else verify_operands_at_hand(w, inst, block);
-    verify_signature(v, inst);
+    if (!verify_common(w, inst, block)) verify_in_block(w, inst, block, predecessors);
     if (inst->extras) verify_notes(v, inst);
     if (inst->position != w->position) verify_position(w, inst);
     bitset_add(v->walked, inst->index);

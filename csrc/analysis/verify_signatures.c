@@ -258,7 +258,7 @@ static inline void verify_operand(Verifier *v, const Inst *inst, uint32_t i, cha
            letter->relation == LANES_OF_RESULT ? ", with as many components as the result" : "");
 }
 
-__attribute__((noinline)) static void verify_letters(Verifier *v, const Inst *inst) {
+void verify_signature(Verifier *v, const Inst *inst) {
   const char *code = signature_of(inst_op(inst));
   if (inst->type) {
     Shape shape = type_shape(v, inst->type);
@@ -274,28 +274,4 @@ __attribute__((noinline)) static void verify_letters(Verifier *v, const Inst *in
     verify_operand(v, inst, i, *code);
   }
   verify_operation(v, inst);
-}
-
-static inline bool points_at(const Verifier *v, const Inst *pointer, const Inst *type) {
-  return type_shape(v, pointer->type) & SHAPE_POINTER && pointer->op != OpFunction &&
-         type_pointee(pointer->type) == type && type_shape(v, type) & SHAPE_VALUE;
-}
-
-/* Half of an unoptimized module is these three. False means only that it cannot tell. */
-static inline bool is_plain_memory_use(const Verifier *v, const Inst *inst) {
-  switch (inst->op) {
-  case OpLoad: return inst->count == 1 && points_at(v, inst_arg(inst, 0), inst->type);
-  case OpStore:
-    return inst->count == 2 && !is_function(inst_arg(inst, 1)) &&
-           points_at(v, inst_arg(inst, 0), inst_arg(inst, 1)->type);
-  case OpVariable:
-    return inst->count == 1 && inst->parent && variable_storage(inst) == StorageClassFunction &&
-           type_shape(v, inst->type) & SHAPE_POINTER && type_storage(inst->type) == StorageClassFunction &&
-           type_shape(v, type_pointee(inst->type)) & SHAPE_VALUE;
-  default: return false;
-  }
-}
-
-void verify_signature(Verifier *v, const Inst *inst) {
-  if (!is_plain_memory_use(v, inst)) verify_letters(v, inst);
 }

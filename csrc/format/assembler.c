@@ -52,10 +52,10 @@ static inline uint64_t token_hash(const Assembler *a, Token token) {
   if (!token.length) return 0;
   uint64_t hash = token.length;
   for (size_t i = 0; i + 8 < token.length; i += 8) hash = hash_mix(hash, eight_chars(token.text + i));
-  return hash_mix(0, hash) ^ token_tail(&a->lexer, token);
+  return hash_mix(hash, token_tail(&a->lexer, token));
 }
 
-/* For tokens with equal hashes, whose tails are then equal if the rest is. */
+/* For tokens with equal hashes. Mixing loses nothing, so their tails are equal if the rest is. */
 static inline bool same_text(Token a, Token b) {
   if (a.length != b.length) return false;
   for (size_t i = 0; i + 8 < a.length; i += 8)
@@ -433,6 +433,7 @@ void assemble_text(Module *m, const char *source, size_t size, AssembleOptions o
   Assembler a = {.module = m, .scratch = scratch_open(m)};
   a.word_scratch = scratch_open(m);
   table_reserve(a.scratch, &a.keywords, size > 1 << 16 ? 512 : 32); /* Sparse, so that few look-ups probe twice. */
+  table_reserve(a.scratch, &a.by_name, (uint32_t)MIN(size / 256, 4096));
   lexer_start(&a.lexer, &m->errors, source, size);
   add_word(&a, SPIRV_MAGIC);
   add_word(&a, stated_version(&a.lexer, options.version ? options.version : SPIRV_VERSION(1, 6)));
