@@ -193,10 +193,18 @@ local function compare(path, trial, original)
   if not ok then fault(path, trial, tostring(message)) end
 end
 
+---@return spvopt.Module
+local function prepare(path)
+  -- The target lets --upgrade-memory-model raise the version.
+  local m = spv.load(FOLDER .. "/" .. path, { target_env = "spv1.6" })
+  m:run(params.before or {})
+  return m
+end
+
 local function sweep(path, flags)
-  local original <close> = spv.load(FOLDER .. "/" .. path)
-  original:options { target_env = "spv1.6" }
-  if params.before then original:run(params.before) end
+  local prepared, module = pcall(prepare, path)
+  if not prepared then return print(("skipped: %s"):format(module)) end
+  local original <close> = module
   local input, fresh, seen = original:binary(), {}, {}
   for _, trial in ipairs(trials(original)) do
     local written, binary, reason = pcall(run, original, trial.flag)

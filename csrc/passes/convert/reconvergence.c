@@ -56,8 +56,7 @@ static const char *forbidden_code(const Function *fn) {
 }
 
 static void refuse_forbidden_code(Module *m, Arena *scratch) {
-  if (has_capability(m, CapabilityKernel) && !m->structured)
-    fail(&m->errors, "the mode is for shaders, and this module is a kernel");
+  if (!m->structured) fail(&m->errors, "the mode needs the Shader capability");
   NodeMap *seen = map_new(scratch);
   InstVec pending = {0};
   for_each_entry_point(entry, m) {
@@ -74,7 +73,6 @@ static void refuse_forbidden_code(Module *m, Arena *scratch) {
 
 void set_maximal_reconvergence(Module *m, PassCall *call) {
   bool add = strcmp(call->values[0].text, "add") == 0;
-  if (add && !m->structured) fail(&m->errors, "maximal reconvergence needs the Shader capability");
   Arena *scratch = scratch_open(m);
   if (add) refuse_forbidden_code(m, scratch);
   NodeMap *has_mode = map_new(scratch);
