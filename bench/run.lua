@@ -1,6 +1,6 @@
 -- Measures the command on a folder of modules, beside SPIRV-Tools where that is installed, and prints Markdown tables.
 --
---     make bench MODULES=folder [TABLES="presets startup many specialize text passes"] [EVERY=n] [PLOT=file.svg]
+--     make bench MODULES=folder [TABLES="presets startup many specialize text passes growth"] [EVERY=n] [PLOT=file.svg]
 --
 -- CPU time is user plus system time of a whole process, the least of a few runs. spirv-opt does not validate.
 local core = require "spvopt.core"
@@ -216,6 +216,44 @@ function tables.passes()
     if not pass.usage:find "^=" then
       times_row(("`--%s`"):format(pass.name), with_flag(large_or_all(), "--" .. pass.name))
     end
+  end
+end
+
+---The CPU time of loading `binary`, running `flag` and writing the result; nil if the pass refuses.
+local function time_in_memory(binary, flag)
+  local least, spent = math.huge, 0
+  for _ = 1, 3 do
+    local start = core.usage()
+    local m <close> = spv.parse(binary)
+    if not pcall(m.run, m, flag) then return nil end
+    m:binary()
+    least, spent = math.min(least, core.usage() - start), spent + core.usage() - start
+    if spent > 0.05 then break end
+  end
+  return least
+end
+
+function tables.growth()
+  heading("Ten times the input", "Shape", "Bytes", "`-O`", "`-Os`", "The passes that grow most")
+  for _, shape in ipairs(require "shapes") do
+    local small, large = spv.parse(shape.make(shape.size)):binary(), spv.parse(shape.make(10 * shape.size)):binary()
+    local function growth(flag)
+      local before, after = time_in_memory(small, flag), time_in_memory(large, flag)
+      local factor = before and after and after / before or 0
+      return { factor = factor, text = ("%s, %.0f times"):format(duration(after), factor) }
+    end
+    local passes, worst = {}, {}
+    for _, pass in ipairs(spv.passes) do
+      if not pass.usage:find "^=" then
+        passes[#passes + 1] = growth("--" .. pass.name)
+        passes[#passes].name = pass.name
+      end
+    end
+    table.sort(passes, function(a, b) return a.factor > b.factor end)
+    for i = 1, tonumber(params.most) or 1 do
+      worst[i] = ("`--%s`: %s"):format(passes[i].name, passes[i].text)
+    end
+    row(shape.name, #large, growth("-O").text, growth("-Os").text, table.concat(worst, "; "))
   end
 end
 
