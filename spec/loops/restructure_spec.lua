@@ -16,6 +16,12 @@ describe("loop_unswitch", function()
     changes(m, "--loop-unswitch", loops(3))
   end)
 
+  it("drops a promise not to overflow from what it takes out of a guard", function()
+    local m = compile("for (int i = 0; i < 8; i++) if (a[i] > 0) if (n * mode > 0) x++;", "", "--target-env vulkan1.2")
+    m:instructions "OpIMul"():decorate "NoSignedWrap"
+    changes(m, "--loop-unswitch", { count = { OpLoopMerge = 2 }, lacks = "NoSignedWrap" })
+  end)
+
   it("lifts a choice out of a whole nest", function()
     local m = compile "for (int i = 0; i < 3; i++) for (int j = 0; j < 3; j++) if (mode > 0) x *= a[j]; else x += i;"
     changes(m, "--loop-unswitch", loops(4))

@@ -4,6 +4,7 @@
  * or barrier. So the condition must be uniform: in the subgroup, and if the loop synchronizes, in the workgroup.
  */
 #include "analysis/uniformity.h"
+#include "passes/flow/shaper.h"
 #include "passes/loops/loops.h"
 #include "passes/loops/region.h"
 #include "support/bits.h"
@@ -68,6 +69,7 @@ static void hoist_condition(Region *region, Inst *condition) {
       previous = inst->prev;
       if (!map_number(region->copies, inst)) continue;
       for_each_arg(arg, inst) map_add(region->copies, arg);
+      allow_wrapping(region->module, inst);
       b.before = builder_insert(&b, inst);
     }
 }

@@ -100,6 +100,7 @@ function INFLOWS.OpFunctionParameter(parameter)
   return inflows
 end
 
+---@param fn spvopt.Function
 function INFLOWS.OpFunction(fn)
   if not fn.entry then return nil end
   local inflows = {}
