@@ -23,9 +23,8 @@ typedef struct Firing {
          inst = NULL)
 
 static const FloatControls *controls_of(RuleRun *run) {
-  if (!run->has_controls) run->controls = float_controls(run->module);
-  run->has_controls = true;
-  return &run->controls;
+  if (!run->controls) run->controls = current_controls(run->module);
+  return run->controls;
 }
 
 static bool changes_conversion(const Inst *inst) {

@@ -21,8 +21,7 @@ typedef struct RuleRun {
   uint64_t last_foreign_edit; /* Function.last_edit when the visit began. */
   uint64_t firings, budget;
   struct Suspects *suspects;
-  bool has_controls;
-  FloatControls controls;
+  const FloatControls *controls; /* NULL until needed. */
 } RuleRun;
 
 static inline RuleRun rules_begin(Module *m, Function *fn, RuleSet *const *sets, uint32_t count, bool builtin) {

@@ -23,6 +23,13 @@ static RuleState *state_of(Module *m) {
   return m->rule_state;
 }
 
+const FloatControls *current_controls(Module *m) {
+  RuleState *state = state_of(m);
+  if (state->controls_epoch != m->pass_epoch) state->controls = float_controls(m);
+  state->controls_epoch = m->pass_epoch;
+  return &state->controls;
+}
+
 void lend_rules(Module *m, RuleSet *const *sets, uint32_t count) {
   if (!count && !m->rule_state) return;
   state_of(m)->lent = sets;

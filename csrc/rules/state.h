@@ -13,8 +13,12 @@ typedef struct RuleState {
   bool marked, has_invariants;
   uint32_t marked_epoch;
   uint64_t marked_at;
+  FloatControls controls;
+  uint32_t controls_epoch;
 } RuleState;
 
+/* Worked out once a pass, since a module may have thousands of functions and of modes. */
+const FloatControls *current_controls(Module *m);
 bool is_skipped(const Module *m, const char *name);
 /* Counts a firing, and fails if the rules do not settle. */
 void record_firing(RuleRun *run, const char *name, bool inexact);

@@ -2,6 +2,9 @@
 #include "passes/loops/loops.h"
 #include "passes/loops/region.h"
 
+/* Counting trips looks at all of a loop, so this bounds how often one block is looked at. */
+enum { DEEPEST_COUNTED_LOOP = 16 };
+
 static uint64_t counter_hash(const Induction *counter) {
   uint64_t hash = hash_mix(hash_mix(counter->offset, counter->step), counter->phi->type->index);
   return hash_mix(hash_mix(hash, counter->start ? counter->start->index : 0), counter->phi->parent->index);
@@ -78,7 +81,7 @@ void simplify_counters(Module *m, Function *fn) {
     const Loop *loop = &flow->loops.items[i];
     if (!is_reachable(loop->header)) continue;
     merge_counters(m, loop, scratch, &seen);
-    use_final_values(m, loop);
+    if (loop->innermost || loop->depth <= DEEPEST_COUNTED_LOOP) use_final_values(m, loop);
   }
   scratch_close(scratch);
 }
