@@ -44,28 +44,29 @@ static int core_stat(lua_State *L) {
   return 3;
 }
 
-static int push_entries(lua_State *L) {
+static int visit_entries(lua_State *L) {
   DIR *folder = lua_touserdata(L, 1);
-  lua_newtable(L);
-  lua_Integer count = 0;
   for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
     if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
+    lua_pushvalue(L, 2);
     lua_pushstring(L, entry->d_name);
-    lua_rawseti(L, -2, ++count);
+    lua_call(L, 1, 0);
   }
-  return 1;
+  return 0;
 }
 
-/* list_folder(path): the names in it, in no order. */
-static int core_list_folder(lua_State *L) {
+/* visit_folder(path, visit): calls visit(name) for what is in it, in no order. */
+static int core_visit_folder(lua_State *L) {
   const char *path = check_path(L, 1);
+  luaL_checktype(L, 2, LUA_TFUNCTION);
   DIR *folder = opendir(path);
   if (!folder) script_error(L, "%s: %s", path, strerror(errno));
-  lua_pushcfunction(L, push_entries);
+  lua_pushcfunction(L, visit_entries);
   lua_pushlightuserdata(L, folder);
-  int status = lua_pcall(L, 1, 1, 0);
+  lua_pushvalue(L, 2);
+  int status = lua_pcall(L, 2, 0, 0);
   closedir(folder);
-  return status == LUA_OK ? 1 : lua_error(L);
+  return status == LUA_OK ? 0 : lua_error(L);
 }
 
 /* make_folder(path): its parent must exist. */
@@ -102,10 +103,10 @@ static int core_usage(lua_State *L) {
 
 static const luaL_Reg internals[] = {
     {"is_terminal", core_is_terminal},
-    {"list_folder", core_list_folder},
     {"make_folder", core_make_folder},
     {"stat", core_stat},
     {"usage", core_usage},
+    {"visit_folder", core_visit_folder},
     {"write_file", core_write_file},
     {0},
 };

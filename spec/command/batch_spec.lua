@@ -40,6 +40,26 @@ describe("several inputs", function()
     assert.matches("wrote 3 files", fixtures.run({ folder, "-o", folder .. "/out" }).err)
   end)
 
+  it("are each done once when there are more than memory holds the names of", function()
+    local files = { ["late.spv"] = LARGE }
+    for i = 1, 3100 do
+      files[i .. ".spv"] = SMALL
+    end
+    local script = support.path "sizes.lua"
+    support.write(
+      script,
+      "return function(m) if #m:binary() > " .. #SMALL .. ' then print "large" else print(m.path) end end'
+    )
+    local result = fixtures.run { script, support.folder(files), "-o", "/dev/null", "-j", 1 }
+    assert.matches("^wrote 3101 files", result.err)
+    assert.matches("^large\n", result.out)
+    local seen, distinct = {}, 0
+    for path in result.out:gmatch "[^\n]+" do
+      seen[path], distinct = true, distinct + (seen[path] and 0 or 1)
+    end
+    assert.equal(3101, distinct)
+  end)
+
   it("go largest first, and none sees what a script kept from another", function()
     local script = fixtures.script 'return function(m) seen = (seen or 0) + 1; print(m.path:match "[^/]*$", seen) end'
     assert.equal("b.spv\t1\na.spv\t1\na.spv\t1\n", fixtures.run({ script, folder, "-o", out, "-j1" }).out)

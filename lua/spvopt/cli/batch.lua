@@ -79,9 +79,9 @@ end
 
 local function write_depfile(command, list, read)
   local inputs, outputs = {}, {}
-  for i, job in ipairs(list) do
-    inputs[i], outputs[i] = jobs.paths(command, job)
-  end
+  list:each(function(job)
+    inputs[#inputs + 1], outputs[#outputs + 1] = jobs.paths(command, job)
+  end)
   for files in pairs(read) do
     unpack_list(files, command.files)
   end
@@ -103,30 +103,25 @@ end
 function M.main(command)
   -- A flag whose argument was taken for an input is the likelier fault. Scripts run only beside an input.
   if not pack_list(command.steps):lower():find "%.lua\0" then checked_plan(command) end
-  collectgarbage "generational" -- The list of jobs lasts, and the garbage beside it should stay small.
   local start, list = now(), jobs.list(command)
-  if command.report and #list > 1 then error("--report takes one input at a time", 0) end
+  if command.report and list.count > 1 then error("--report takes one input at a time", 0) end
   local done, failed, before, after, read = 0, 0, 0, 0, {}
-  local draw, erase = progress_bar(#list), core.is_terminal(2) and ERASE_LINE or ""
+  local draw, erase = progress_bar(list.count), core.is_terminal(2) and ERASE_LINE or ""
   draw(0)
-  local ok, problem = pcall(
-    require "spvopt.workers",
-    "spvopt.cli.batch",
-    shared_words(command),
-    list,
-    command.jobs,
-    function(result, index)
+  local function run_batch(batch)
+    require "spvopt.workers"("spvopt.cli.batch", shared_words(command), batch, command.jobs, function(result, index)
       local bytes, messages, files = RESULT:unpack(result)
       done, read[files] = done + 1, true
       if bytes < 0 then
         failed = failed + 1
       else
-        before, after = before + jobs.size(list[index]), after + bytes
+        before, after = before + jobs.size(batch[index]), after + bytes
       end
       if messages ~= "" then io.stderr:write(erase, messages) end
       draw(done)
-    end
-  )
+    end)
+  end
+  local ok, problem = pcall(list.each_batch, list, run_batch)
   io.stderr:write(erase)
   if not ok then error(problem, 0) end
   if command.depfile and failed == 0 then write_depfile(command, list, read) end

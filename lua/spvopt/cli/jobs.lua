@@ -2,6 +2,7 @@
 -- sorts large files first, the number of its input on the command line, and its path under that if it is a folder.
 local cli = require "spvopt.cli"
 local core = require "spvopt.core"
+local new_queue = require "spvopt.cli.queue"
 
 local M = {}
 
@@ -36,16 +37,19 @@ end
 
 ---Adds the modules under a folder. `closed` holds the folders above it, and the output, by identity.
 local function add_folder(jobs, command, source, path, closed)
-  local folder = join(command.inputs[source], path)
-  for _, name in ipairs(core.list_folder(folder)) do
+  local folder, inner = join(command.inputs[source], path), {}
+  core.visit_folder(folder, function(name)
     local kind, size, identity = core.stat(folder .. name)
     if kind == "folder" and not closed[identity] then
-      closed[identity] = true
-      add_folder(jobs, command, source, path .. name .. "/", closed)
-      closed[identity] = nil
+      inner[name] = identity
     elseif (kind == "file" or not kind) and name:find "%.spv$" and (command.output or not name:find "%.opt%.spv$") then
-      jobs[#jobs + 1] = make_job(size or 0, source, path .. name)
+      jobs:add(make_job(size or 0, source, path .. name))
     end
+  end)
+  for name, identity in pairs(inner) do
+    closed[identity] = true
+    add_folder(jobs, command, source, path .. name .. "/", closed)
+    closed[identity] = nil
   end
 end
 
@@ -58,10 +62,8 @@ end
 
 local function refuse_clashes(command, jobs)
   local writers, readers = {}, {}
-  for _, job in ipairs(jobs) do
-    readers[place((M.paths(command, job)))] = job
-  end
-  for _, job in ipairs(jobs) do
+  jobs:each(function(job) readers[place((M.paths(command, job)))] = true end)
+  jobs:each(function(job)
     local input, output = M.paths(command, job)
     local key = place(output)
     if writers[key] then
@@ -69,7 +71,7 @@ local function refuse_clashes(command, jobs)
     end
     if readers[key] and key ~= place(input) then fail("the output of %s would replace the input %s", input, output) end
     writers[key] = job
-  end
+  end)
 end
 
 local function check_output(output, inputs)
@@ -83,21 +85,20 @@ end
 
 ---The jobs, largest first. Raises if two would write one file.
 ---@param command spvopt.Command
----@return string[]
+---@return spvopt.Queue
 function M.list(command)
   local discards = command.output == "/dev/null"
-  local jobs, output = {}, command.output and not discards and check_output(command.output, command.inputs)
+  local jobs, output = new_queue(), command.output and not discards and check_output(command.output, command.inputs)
   for source, input in ipairs(command.inputs) do
     if input == "-" then fail "standard input can only be the one input, with a file after -o" end
     local kind, size, identity = core.stat(input)
     if kind == "folder" then
       add_folder(jobs, command, source, "", { [identity] = true, [output or identity] = true })
     else
-      jobs[#jobs + 1] = make_job(size or 0, source, "")
+      jobs:add(make_job(size or 0, source, ""))
     end
   end
-  if #jobs == 0 then fail("there are no .spv files under %s", table.concat(command.inputs, " or ")) end
-  table.sort(jobs)
+  if jobs.count == 0 then fail("there are no .spv files under %s", table.concat(command.inputs, " or ")) end
   if #command.inputs > 1 and not discards then refuse_clashes(command, jobs) end
   return jobs
 end
