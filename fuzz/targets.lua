@@ -120,7 +120,8 @@ local function starve_step(data, step)
 end
 
 function targets.allocations(data)
-  for _, step in ipairs { "-O", "-Os", interpret } do
+  local function user_rule(m) m:run(spv.rules { "UDiv(x, #c) if pow2(c) => ShiftRightLogical(x, log2(c))" }) end
+  for _, step in ipairs { "-O", "-Os", "--legalize-hlsl", interpret, user_rule } do
     starve_step(data, step)
   end
 end

@@ -107,7 +107,11 @@ static void semi_nca(const Graph *g, const uint32_t *first, uint32_t *by_place) 
   uint32_t *place = s.postorder;
   for (uint32_t i = 0; i < g->reached; i++)
     if (s.number[i] != NO_NODE) place[s.number[i]] = i;
-  for (uint32_t i = 0; i < g->reached; i++) by_place[i] = s.number[i] == NO_NODE ? NO_NODE : place[idom[s.number[i]]];
+  for (uint32_t i = 0; i < g->reached; i++) {
+    by_place[i] = s.number[i] == NO_NODE ? NO_NODE : place[idom[s.number[i]]];
+    /* Only where merge instructions lie, which the verifier has yet to find, does a dominator come later. */
+    if (by_place[i] != NO_NODE && by_place[i] > i) by_place[i] = 0;
+  }
 }
 
 /* A block's dominator is where the ways up from its predecessors meet. Returns false if it gives up. */
