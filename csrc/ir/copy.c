@@ -52,7 +52,7 @@ static void copy_contents(Copier *c, Inst *copy, Inst *inst) {
 
 static void copy_list(Copier *c, InstList *list, Inst *parent, const InstList *originals) {
   for (Inst *inst = originals->first; inst; inst = inst->next) {
-    Inst *copy = c->copies[inst->index] = inst_alloc(c->to, inst_op(inst), NULL, inst->count);
+    Inst *copy = c->copies[inst->index] = inst_alloc_fresh(c->to, inst_op(inst), NULL, inst->count);
     copy->flags = inst->flags & ~INST_PINNED;
     copy->id = inst->id;
     copy->position = inst->position;

@@ -55,7 +55,8 @@ describe("several inputs", function()
     assert.matches("^large\n", result.out)
     local seen, distinct = {}, 0
     for path in result.out:gmatch "[^\n]+" do
-      seen[path], distinct = true, distinct + (seen[path] and 0 or 1)
+      distinct = distinct + (seen[path] and 0 or 1)
+      seen[path] = true
     end
     assert.equal(3101, distinct)
   end)
