@@ -186,7 +186,7 @@ describe("the verifier", function()
       refused("must come from the loop's continue", LOOP, { body = "OpBranch %loop", next = "OpBranch %loop" })
       refused("only the block with the back edge", LOOP, { body = "OpBranch %next", next = "OpBranch %exit" })
       refused("cannot stand in a continue construct", LOOP, { body = "OpBranch %next", next = "OpUnreachable" })
-      refused("no loop header", LOOP, { body = "OpBranch %next", next = "OpBranchConditional %again %body %exit" })
+      refused("enters or leaves", LOOP, { body = "OpBranch %next", next = "OpBranchConditional %again %body %exit" })
       refused("no loop header", "OpBranch %a \n %a = OpLabel \n OpBranch %a")
     end)
 
