@@ -150,11 +150,28 @@ static void add_with_operands(Planner *p, Inst *root) {
   }
 }
 
-static void sort_blocks(Module *m, Function *fn) {
-  const Flow *flow = require_flow(m, fn);
+/* Dominance does not bind dead blocks, so one may use a value that the order of flow puts later. */
+static bool dead_code_looks_ahead(const Flow *flow) {
+  for (uint32_t i = 0; flow->preorder.count < flow->order.count && i < flow->order.count; i++) {
+    if (is_reachable(flow->order.items[i])) continue;
+    for_each_inst(inst, flow->order.items[i])
+      for_each_arg(arg, inst)
+        if (inst->op != OpPhi && !is_debug(inst) && inst_block(arg) && inst_block(arg)->flow->number > i) return true;
+  }
+  return false;
+}
+
+static void sort_blocks(Planner *p, Function *fn) {
+  const Flow *flow = require_flow(p->m, fn);
+  BlockVec last = {0};
+  if (dead_code_looks_ahead(flow))
+    for_each_block(block, fn)
+      if (!is_reachable(block)) vec_push(p->scratch, &last, block);
   fn->blocks = (InstList){0};
   for (uint32_t i = 0; i < flow->order.count; i++)
-    list_insert(&fn->blocks, &flow->order.items[i]->inst, &fn->inst, NULL);
+    if (!last.count || is_reachable(flow->order.items[i]))
+      list_insert(&fn->blocks, &flow->order.items[i]->inst, &fn->inst, NULL);
+  for (uint32_t i = 0; i < last.count; i++) list_insert(&fn->blocks, &last.items[i]->inst, &fn->inst, NULL);
   fn->needs_ordering = false;
 }
 
@@ -170,7 +187,7 @@ static void add_block_body(Planner *p, const Block *block) {
 }
 
 static void add_function_body(Planner *p, Function *fn) {
-  if (fn->needs_ordering && entry_block(fn)) sort_blocks(p->m, fn);
+  if (fn->needs_ordering && entry_block(fn)) sort_blocks(p, fn);
   add_position(p, &fn->inst, false);
   add(p, &p->body, &fn->inst);
   set_state(p, &fn->inst, GLOBAL_DONE);

@@ -46,6 +46,25 @@ describe("an odd module", function()
     end
   )
 
+  it("keeps a dead block before the dead merge block that uses its value", function()
+    local body = [[OpBranch %a  %a = OpLabel  OpBranch %loop
+      %loop = OpLabel  OpLoopMerge %exit %next None  OpBranch %next
+      %dead = OpLabel  %x = OpIAdd %int %one %one  OpBranch %exit
+      %next = OpLabel  OpBranch %loop
+      %exit = OpLabel  %y = OpIMul %int %x %x  OpReturn]]
+    local m = exporting(SHADER, "", body)
+    m:builder({ start = m:functions()():blocks()() }):if_else(m:constant("bool", true), function() end)
+    assert.valid(m)
+    assert.matches("OpIAdd.*OpIMul", after("--null", m))
+  end)
+
+  it("splits no image sampler that an instruction takes by pointer", function()
+    local globals = [[%image = OpTypeImage %int 2D 0 0 0 1 Unknown  %both = OpTypeSampledImage %image
+      %P = OpTypePointer UniformConstant %both  %v = OpVariable %P UniformConstant]]
+    local m = exporting(SHADER, globals, "%r = OpImageSampleWeightedQCOM %int %v %one %v  OpReturn")
+    support.raises("cannot be followed", after, "--split-combined-image-sampler", m)
+  end)
+
   it("keeps the forward declaration of a pointer that is merged", function()
     local globals = [[OpTypeForwardPointer %second CrossWorkgroup  %node = OpTypeStruct %second
       %first = OpTypePointer CrossWorkgroup %node  %second = OpTypePointer CrossWorkgroup %node]]

@@ -70,7 +70,11 @@ static bool derives(const Inst *user) {
   return is_plain_chain(user) || user->op == OpLoad || user->op == OpCopyObject || user->op == OpCompositeExtract;
 }
 
-static bool takes_sampled_image(const Inst *user) { return strncmp(op_name(inst_op(user)), "OpImage", 7) == 0; }
+static bool takes_sampled_image(const Halving *h, const Inst *user) {
+  for_each_arg(arg, user)
+    if (is_split(h, arg) && arg->type->op != OpTypeSampledImage) return false;
+  return strncmp(op_name(inst_op(user)), "OpImage", 7) == 0;
+}
 
 /* Whether the halves of each combined operand are at hand, as a call or store needs them. */
 static bool has_halves(const Halving *h, const Inst *user) {
@@ -91,7 +95,7 @@ static void find_derived(Halving *h) {
   for (uint32_t i = 0; i < h->users.count; i++) {
     const Inst *user = h->users.items[i];
     bool passes_on = user->op == OpFunctionCall || user->op == OpStore || user->op == OpCopyMemory;
-    if (passes_on ? !has_halves(h, user) : !takes_sampled_image(user))
+    if (passes_on ? !has_halves(h, user) : !takes_sampled_image(h, user))
       fail(&h->m->errors, "a combined image sampler cannot be followed through %s; run --legalize-hlsl first",
            op_name(inst_op(user)));
   }
