@@ -105,7 +105,7 @@ ARGUMENTS_FOR["struct-packing"] = function(m)
 end
 
 ---@param m spvopt.Module
----@return { name: string, flag: string }[]
+---@return { name: string, flag: string, binary?: string, kept?: string }[]
 local function trials(m)
   local list = {}
   for _, pass in ipairs(spv.passes) do
@@ -141,7 +141,8 @@ end
 local function link_checks(m)
   for fn in m:functions() do
     if not fn.entry and (fn.name or ""):find "^inst_" then
-      m:builder({ append = fn:undecorate("LinkageAttributes"):add_block() }):OpReturnValue(m:constant("bool", true))
+      fn:undecorate "LinkageAttributes"
+      m:builder({ append = fn:add_block() }):OpReturnValue(m:constant("bool", true))
     end
   end
   for capability in m:instructions "OpCapability" do
@@ -225,7 +226,7 @@ local function sweep(path, flags)
     end
   end
   if #fresh == 0 then return end
-  validate(path, fresh, flags or "--target-env spv" .. original.version, input)
+  validate(path, fresh, flags or ("--target-env spv" .. original.version), input)
   for _, trial in ipairs(fresh) do
     count(trial, "new")
     if SEEDS > 0 and not trial.faulty then compare(path, trial, original) end

@@ -3,26 +3,32 @@
 
 #include "analysis/graph.h"
 
-/* Nodes are places in Flow.facts. A node's edges to its merge block and continue target come before the real ones. */
-static Graph build_graph(Module *m, Function *fn, Flow *flow, Arena *scratch) {
+/* Gives every block fresh facts, and returns a bound on the edges. */
+static size_t reset_facts(Module *m, Function *fn, Flow *flow) {
   BlockVec *blocks = &flow->order;
   blocks->count = 0;
   for_each_block(block, fn) {
     __builtin_prefetch(block->body.last);
     vec_push(&m->arena, blocks, block);
   }
-  Graph g = {scratch, blocks->count};
-  vec_reserve(&m->arena, &flow->facts, g.count);
-  vec_reserve(&m->arena, &flow->preorder, g.count);
-  flow->facts.count = g.count;
+  vec_reserve(&m->arena, &flow->facts, blocks->count);
+  vec_reserve(&m->arena, &flow->preorder, blocks->count);
+  flow->facts.count = blocks->count;
   size_t edges = 0;
-  for (uint32_t node = 0; node < g.count; node++) {
+  for (uint32_t node = 0; node < blocks->count; node++) {
     Block *block = blocks->items[node];
     block->flow = &flow->facts.items[node];
     *block->flow = (BlockFlow){.block = block};
     edges += block->body.last->count + 2U;
     __builtin_prefetch(block->body.last->prev);
   }
+  return edges;
+}
+
+/* Nodes are places in Flow.facts. A node's edges to its merge block and continue target come before the real ones. */
+static Graph build_graph(const Module *m, const Flow *flow, Arena *scratch, size_t edges) {
+  const BlockVec *blocks = &flow->order;
+  Graph g = {scratch, blocks->count};
   g.first = graph_words(&g, g.count + 1);
   g.first_real = graph_words(&g, g.count);
   g.targets = graph_words(&g, edges);
@@ -192,12 +198,19 @@ static void group_loop_blocks(Module *m, Flow *flow, const Graph *g) {
   }
 }
 
-const Flow *require_flow(Module *m, Function *fn) {
-  if (fn->flow_current) return fn->flow;
-  if (!fn->flow) fn->flow = NEW(&m->arena, Flow, 1);
-  Flow *flow = fn->flow;
+/* Most functions that are called are like this. */
+static void analyze_lone_block(Flow *flow) {
+  BlockFlow *facts = flow->facts.items;
+  facts->values = facts->structure = (Dominance){NULL, 1, 1};
+  flow->preorder.items[0] = facts->block;
+  flow->preorder.count = flow->reached = 1;
+  flow->loops.count = 0;
+  flow->irreducible = false;
+}
+
+static void analyze(Module *m, Flow *flow, size_t edges) {
   Arena *scratch = scratch_open(m);
-  Graph g = build_graph(m, fn, flow, scratch);
+  Graph g = build_graph(m, flow, scratch, edges);
   graph_sort(&g);
   set_order(flow, &g);
   const uint32_t *idom = graph_dominators(&g, g.first);
@@ -208,8 +221,16 @@ const Flow *require_flow(Module *m, Function *fn) {
   else find_natural_loops(flow, &g);
   if (flow->loops.count) group_loop_blocks(m, flow, &g);
   scratch_close(scratch);
+}
+
+const Flow *require_flow(Module *m, Function *fn) {
+  if (fn->flow_current) return fn->flow;
+  if (!fn->flow) fn->flow = NEW(&m->arena, Flow, 1);
+  size_t edges = reset_facts(m, fn, fn->flow);
+  if (fn->flow->order.count == 1 && !successor_count(entry_block(fn))) analyze_lone_block(fn->flow);
+  else analyze(m, fn->flow, edges);
   fn->flow_current = true;
-  return flow;
+  return fn->flow;
 }
 
 Block *common_dominator(Block *a, Block *b) {

@@ -18,8 +18,12 @@ void inst_prepend(Module *m, Inst *inst, Inst *parent);
 /* Last in the section where its opcode belongs. Returns `inst`. */
 Inst *module_append(Module *m, Inst *inst);
 Section inst_section(const Inst *inst);
-/* Moves `first` and all that follows it in its block to the end of `to`. Phis of successors are not told. */
-void block_move_tail(Module *m, Inst *first, Block *to);
+/* Moves a run of one block's instructions into another, `to`: before `anchor`, or if that is NULL, to its end. */
+void block_move_run(Module *m, Inst *first, Inst *last, Block *to, Inst *anchor);
+/* Moves `first` and all that follows it. Phis of successors are not told. */
+static inline void block_move_tail(Module *m, Inst *first, Block *to) {
+  block_move_run(m, first, inst_block(first)->body.last, to, NULL);
+}
 
 void inst_set_operand(Module *m, Inst *inst, uint32_t i, Operand operand);
 static inline void inst_set_arg(Module *m, Inst *inst, uint32_t i, Inst *def) { inst_set_operand(m, inst, i, ID(def)); }

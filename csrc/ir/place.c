@@ -131,18 +131,16 @@ Inst *module_append(Module *m, Inst *inst) {
   return inst;
 }
 
-void block_move_tail(Module *m, Inst *first, Block *to) {
-  Block *from = as_block(first->parent);
-  Inst *last = from->body.last;
+void block_move_run(Module *m, Inst *first, Inst *last, Block *to, Inst *anchor) {
+  InstList *from = &as_block(first->parent)->body;
   record_edit(m, last);
-  from->body.last = first->prev;
-  *(first->prev ? &first->prev->next : &from->body.first) = NULL;
-  first->prev = to->body.last;
+  *(first->prev ? &first->prev->next : &from->first) = last->next;
+  *(last->next ? &last->next->prev : &from->last) = first->prev;
+  first->prev = anchor ? anchor->prev : to->body.last;
+  last->next = anchor;
   *(first->prev ? &first->prev->next : &to->body.first) = first;
-  to->body.last = last;
+  *(anchor ? &anchor->prev : &to->body.last) = last;
   to->numbered = false;
-  for (Inst *inst = first; inst; inst = inst->next) {
-    inst->parent = &to->inst;
-  }
+  for (Inst *inst = first; inst != anchor; inst = inst->next) inst->parent = &to->inst;
   record_edit(m, last);
 }

@@ -33,6 +33,7 @@ local edits, set_options = core.methods.edits, core.methods.options
 
 ---What holds while a step runs. An inner scope inherits from the outer one.
 ---@class spvopt.RunScope
+---@field outer? spvopt.RunScope
 ---@field observer? spvopt.Observer
 ---@field without? string[] What presets are to leave out.
 ---@field skipped? table<string, boolean> The passes that the running preset leaves out.

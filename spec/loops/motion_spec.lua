@@ -30,6 +30,31 @@ describe("loop_invariant_code_motion", function()
     end
   end)
 
+  it("keeps a promise not to overflow only if the loop was sure to make it", function()
+    for limit, promises in pairs { ["%y"] = 0, ["%int_3"] = 1 } do
+      local m = support.func(
+        ([[
+               OpBranch %head
+       %head = OpLabel
+          %i = OpPhi %int %int_0 %entry %next %body
+          %a = OpPhi %int %int_1 %entry %b %body
+         %on = OpSLessThan %bool %i LIMIT
+               OpLoopMerge %end %body None
+               OpBranchConditional %on %body %end
+       %body = OpLabel
+        %sum = OpIAdd %int %x %int_1
+          %b = OpIMul %int %a %sum
+       %next = OpIAdd %int %i %int_1
+               OpBranch %head
+        %end = OpLabel
+               OpReturnValue %a]]):gsub("LIMIT", { LIMIT = limit }),
+        { version = "1.4", decorations = "OpDecorate %sum NoSignedWrap" }
+      )
+      assert.is_true(m:run(LICM))
+      assert.equal(promises, support.count(m, "NoSignedWrap"))
+    end
+  end)
+
   it("lifts a division that the first trip is sure to reach", function()
     local m = compile "for (int i = 0; i < 3; i++) a[i] = 100 / (n | 1);"
     assert.equal(0, depth(changes(m, LICM), "OpSDiv"))

@@ -82,7 +82,7 @@ static inline Inst *first_code(const Block *block) {
 /* Whether it holds nothing but phis and a terminator. */
 static inline bool is_empty(const Block *block) { return first_code(block) == block->body.last; }
 
-static inline bool is_dead_end(const Block *block) { return is_empty(block) && block->body.last->op == OpUnreachable; }
+static inline bool is_dead_end(const Block *block) { return block->body.last->op == OpUnreachable && is_empty(block); }
 
 /* Whether the sweep has come to `block`. One that it made counts. */
 static inline bool is_visited(const Shaper *s, const Block *block) {

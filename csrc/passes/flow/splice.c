@@ -82,8 +82,7 @@ bool splice_callee(Module *m, Inst *call, NodeMap *copies, bool clear_locals) {
   Inst *exit = find_return(&blocks), *result = exit && exit->count ? inst_arg(exit, 0) : NULL;
   bool needs_repair = passes_sampled_image(call, result);
   if (blocks.count == 1 && exit) {
-    for_each_inst(inst, entry)
-      if (inst != exit) inst_insert_before(m, inst, call);
+    if (exit->prev) block_move_run(m, entry->body.first, exit->prev, inst_block(call), call);
     inst_remove(m, &entry->inst);
   } else {
     Block *rest = split_block(m, call);

@@ -3,6 +3,7 @@
  * What is undefined for some operands, such as a division or a load with a variable index, leaves only loops that are
  * sure to run it. The presets ask the same of anything costly, and make no block for it.
  */
+#include "passes/flow/shaper.h"
 #include "passes/loops/loops.h"
 #include "passes/loops/region.h"
 
@@ -72,7 +73,8 @@ static Block *ready_preheader(Hoister *hoister, const Loop *loop) {
   return preheader == loop->header ? NULL : preheader;
 }
 
-static const Loop *outermost_to_leave(Hoister *hoister, const Inst *inst, const Loop *loop) {
+/* Sets `speculates` if the instruction may then run where it would not have. */
+static const Loop *outermost_to_leave(Hoister *hoister, const Inst *inst, const Loop *loop, bool *speculates) {
   Module *m = hoister->module;
   if (!inst->type || inst->op == OpPhi || is_debug(inst) || depends_on(hoister, inst, loop)) return NULL;
   uint32_t effects = inst_effects(m, inst);
@@ -80,10 +82,14 @@ static const Loop *outermost_to_leave(Hoister *hoister, const Inst *inst, const 
   bool harmless = hoister->thrifty ? can_speculate(m, inst) : !effects;
   const Loop *found = NULL;
   const Inst *guard = inst;
+  bool sure = true;
   for (uint32_t i = 0; i < MAX_CLIMB && loop && !depends_on(hoister, inst, loop); i++, loop = loop->parent) {
-    if (!harmless && map_get(hoister->sure, guard) != loop) break;
-    if (!hoister->thrifty || ready_preheader(hoister, loop)) found = loop;
+    sure = sure && map_get(hoister->sure, guard) == loop;
+    if (!harmless && !sure) break;
     guard = &loop->header->inst;
+    if (hoister->thrifty && !ready_preheader(hoister, loop)) continue;
+    found = loop;
+    *speculates = !sure;
   }
   return found;
 }
@@ -109,7 +115,9 @@ static void hoist_all(Module *m, Function *fn, bool thrifty) {
     Block *block = flow->order.items[i];
     if (!block->flow->loop || !is_reachable(block)) continue;
     for_each_inst(inst, block) {
-      const Loop *loop = outermost_to_leave(&hoister, inst, block->flow->loop);
+      bool speculates = false;
+      const Loop *loop = outermost_to_leave(&hoister, inst, block->flow->loop, &speculates);
+      if (speculates) allow_wrapping(m, inst);
       if (loop) hoist(&hoister, inst, loop);
     }
   }

@@ -202,7 +202,20 @@ static Inst *shuffle_run(Module *m, Inst *construct) {
   return NULL;
 }
 
+/* Most constructs gather what was computed, and are as simple as can be. */
+static bool is_plain_construct(const Inst *inst) {
+  bool computed = false;
+  for_each_arg(arg, inst) {
+    bool is_plumbing = arg->op == OpCompositeExtract || arg->op == OpCompositeConstruct || arg->op == OpVectorShuffle ||
+                       arg->op == OpCompositeInsert;
+    if (is_plumbing || is_undef(arg) || (!arg->parent && arg->type->op == OpTypeVector)) return false;
+    computed |= !is_constant(arg);
+  }
+  return computed && inst->count > 1;
+}
+
 Inst *fold_gather(Module *m, Inst *inst) {
+  if (inst->op == OpCompositeConstruct && is_plain_construct(inst)) return NULL;
   Gather g;
   g.m = m;
   g.inst = inst;

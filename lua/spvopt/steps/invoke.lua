@@ -22,7 +22,7 @@ local function call_script(m, name, fn, ...)
   return result
 end
 
----@return boolean|table # Whether anything changed, or what the pass reports.
+---@return any # Whether anything changed, or what the pass reports.
 local function run_row(m, scope, row, ...)
   if scope.skipped and scope.skipped[row.name] then return false end
   local values = row.form and require("spvopt.forms").encode(row, ...)
