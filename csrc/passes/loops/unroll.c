@@ -7,7 +7,7 @@
 /* How long a loop is rehearsed in the hope that it ends, if its trips have no closed form; and one that is not marked.
  */
 enum { MAX_SEARCHED_TRIPS = 4096, MAX_UNMARKED_TRIPS = 128 };
-enum { MAX_GUESSED_INSTRUCTIONS = 24, MAX_SHARES = 2 };
+enum { MAX_GUESSED_INSTRUCTIONS = 24, MAX_SHARES = 2, LARGE_FOR_RETRIES = 2000 };
 /* What the constructs around an iteration with a continue, and around a loop with a break, add. */
 enum { GATE_WEIGHT = 4, SCOPE_WEIGHT = 3 };
 
@@ -123,12 +123,24 @@ static bool might_end_soon(const Loop *loop) {
   return !is_reachable(loop->latch);
 }
 
+/* Rehearsing costs several walks of the loop, and little but a new count of trips changes the outcome. So the header of
+ * a large loop remembers the count that was tried. */
+static bool was_tried(Module *m, const Loop *loop, uint64_t trips) {
+  if (m->code_made - m->code_removed < LARGE_FOR_RETRIES) return false;
+  Extras *extras = inst_extras(m, &loop->header->inst);
+  uint32_t tried = (uint32_t)MIN(trips, MAX_UNMARKED_TRIPS + 2) + 1;
+  bool same = extras->facts == tried;
+  extras->facts = tried;
+  return same;
+}
+
 static bool unroll_if_smaller(Unroller *unroller, Region *region) {
   if (region->declined || !might_end_soon(region->loop)) return false;
   Trips trips;
   bool counted = count_trips(region->loop, &trips), exact = counted && trips.exact;
   uint64_t max_trips = loop_control(region->loop) & LoopControlDontUnroll ? 0 : MAX_UNMARKED_TRIPS;
-  if ((exact && trips.back_edges > max_trips) || !survey_loop(region)) return false;
+  if (exact && trips.back_edges > max_trips) return false;
+  if (was_tried(region->module, region->loop, counted ? trips.back_edges + 1 : 0) || !survey_loop(region)) return false;
   uint64_t weight = loop_weight(region) - (counted && !exact ? SCOPE_WEIGHT : 0);
   rehearsal_start(&unroller->rehearsal, region);
   /* Iterations are mostly alike, so one that takes much more than its share settles the matter. */
