@@ -20,6 +20,12 @@ describe("eliminate_dead_code_aggressive", function()
     assert.valid_with(m, { count = { OpLoopMerge = 1, OpSelectionMerge = 1 } })
   end)
 
+  it("takes a selection that only breaks with its loop, and leaves it in a live one", function()
+    local loop = "uint i = 0u; for (;; i++) { if (v[i] == 0u) break; else if (i > 9u) break; else continue; }"
+    assert.valid_with(swept(BUFFER .. "void main() { " .. loop .. " v[1] = 2u; }"), { lacks = "OpLoopMerge" })
+    assert.valid_with(swept(BUFFER .. "void main() { " .. loop .. " v[1] = i; }"), { count = { OpSelectionMerge = 2 } })
+  end)
+
   it("keeps a loop that waits on coherent memory", function()
     local m =
       swept "layout(binding = 0) coherent buffer B { uint flag, v; }; void main() { while (flag == 0u); v = 1u; }"

@@ -83,7 +83,7 @@ static void settle(Marker *k) {
       continue;
     }
     const Inst *inst = vec_pop(&k->revived);
-    need(k, code_governor(inst_block(inst)));
+    need(k, inst_is(inst, TRAIT_TERMINATOR) ? branch_governor(inst_block(inst)) : code_governor(inst_block(inst)));
     keep_inputs(k, inst);
   }
 }
@@ -118,9 +118,14 @@ static void visit_terminator(Marker *k, Block *block) {
   const Inst *merge = block_merge(block);
   Block *governor = branch_governor(block);
   bool leaves = !successor_count(block) && terminator->op != OpUnreachable;
-  /* A merge block that nothing reaches may hold just OpUnreachable. */
-  if (leaves || !k->m->structured || (merge && !is_reachable(inst_target(merge, 0)))) need(k, governor);
-  else if (governor && !k->is_needed[governor->flow->number] && terminator->op != OpBranch)
+  /* A construct cannot become a branch to a merge block that nothing reaches, so it goes only with the one around it.
+   */
+  bool is_sealed = merge && !is_reachable(inst_target(merge, 0));
+  Block *around = is_sealed && merge->op == OpSelectionMerge ? block->flow->construct : NULL;
+  if (around && !k->is_needed[around->flow->number] && !k->is_needed[block->flow->number])
+    presume_dead(k, terminator, &around->inst);
+  else if (leaves || !k->m->structured || is_sealed) need(k, governor);
+  if (governor && !k->is_needed[governor->flow->number] && terminator->op != OpBranch)
     presume_dead(k, terminator, &governor->inst);
 }
 
