@@ -145,6 +145,24 @@ static int core_pass_row(lua_State *L) {
   return 1;
 }
 
+/* plain_rows(text): the indices of the passes, if it is just flags of passes in the core that take and report nothing.
+ */
+static int core_plain_rows(lua_State *L) {
+  const char *text = luaL_checkstring(L, 1);
+  lua_createtable(L, 8, 0);
+  for (lua_Integer count = 1; *text; count++) {
+    char name[64] = "";
+    size_t length = strcspn(text, " ");
+    if (length > 2 && length < sizeof name && text[0] == '-' && text[1] == '-') memcpy(name, text + 2, length - 2);
+    const Pass *pass = find_pass(name);
+    if (!pass || pass->form != FORM_NONE || pass->reports || !(pass->on_module || pass->on_function)) return 0;
+    lua_pushinteger(L, pass - passes);
+    lua_rawseti(L, -2, count);
+    text += length + (text[length] != '\0');
+  }
+  return 1;
+}
+
 /* pass_summaries(): every row's summary by its name. */
 static int core_pass_summaries(lua_State *L) {
   lua_newtable(L);
@@ -198,6 +216,7 @@ static const luaL_Reg internals[] = {
     {"leave_out", core_leave_out},
     {"pass_row", core_pass_row},
     {"pass_summaries", core_pass_summaries},
+    {"plain_rows", core_plain_rows},
     {"require_valid", core_require_valid},
     {"run_pass", core_run_pass},
     {0},

@@ -29,6 +29,7 @@ local edits, set_options = core.methods.edits, core.methods.options
 ---@field [integer] spvopt.Node
 ---@field options table<string, any>
 ---@field without string[]
+---@field built_in? boolean
 ---@field flags? fun(): table<string, any> More flags to suggest for a misspelt one.
 
 ---What holds while a step runs. An inner scope inherits from the outer one.
@@ -109,17 +110,20 @@ function M.enter(m, scope, options)
   return scope
 end
 
----What most of a preset consists of: a pass in the core that takes and reports nothing.
-local function is_plain(row) return row.index and not row.form and not row.reports end
-
-local function run_plain_flag(node, m, scope)
-  if scope.observer or scope.skipped then return require("spvopt.steps.invoke").flag(node, m, scope) end
-  core.run_pass(m, nil, scope.rules, node.row.index)
-end
-
 local function run_list(node, m, scope)
   for i = 1, #node do
     node[i]:run(m, scope)
+  end
+end
+
+---A preset's run of plain flags. They become nodes of their own only if something needs to tell them apart.
+local function run_rows(node, m, scope)
+  if scope.observer or scope.skipped then
+    node.plan = node.plan or M.compile(node.name)
+    return run_list(node.plan, m, scope)
+  end
+  for _, index in ipairs(node.rows) do
+    core.run_pass(m, nil, scope.rules, index)
   end
 end
 
@@ -167,7 +171,7 @@ local presets = {}
 local exhausted = setmetatable({}, { __mode = "k" })
 
 local function run_preset(node, m, outer)
-  presets[node.preset] = presets[node.preset] or M.compile(require("spvopt.pipelines." .. node.preset))
+  presets[node.preset] = presets[node.preset] or M.compile(require("spvopt.pipelines." .. node.preset), true)
   local plan, without = presets[node.preset], concat(outer.without, node.without)
   local inner = without and #without > 0 and require("spvopt.steps.without").scope(without, outer) or {}
   inner.without, inner.rules = without, concat(outer.rules, node.rules)
@@ -222,26 +226,19 @@ end
 ---@param at integer
 ---@return integer # Where the next flag is.
 function M.add_flag(plan, list, words, at)
-  local word = words[at]
-  if M.preset_flags[word] then
-    list[#list + 1] = preset_node(plan, M.preset_flags[word], NO_VALUES)
-    return at + 1
-  end
-  local row = word:sub(1, 2) == "--" and M.row(word:sub(3))
-  if not (row and is_plain(row)) then return require("spvopt.steps.flags").add(plan, list, words, at) end
-  list[#list + 1] = { run = run_plain_flag, name = row.name, row = row, values = NO_VALUES }
+  local preset = M.preset_flags[words[at]]
+  if not preset then return require("spvopt.steps.flags").add(plan, list, words, at) end
+  list[#list + 1] = preset_node(plan, preset, NO_VALUES)
   return at + 1
 end
 
 local function add_flags(plan, list, text)
-  local words, at = {}, 1
-  if text:find("'", 1, true) or text:find('"', 1, true) then
-    words = require("spvopt.steps.flags").split(text)
-  else
-    for word in text:gmatch "%S+" do
-      words[#words + 1] = word
-    end
+  local rows = plan.built_in and core.plain_rows(text)
+  if rows then
+    list[#list + 1] = { run = run_rows, name = text, rows = rows }
+    return
   end
+  local words, at = M.preset_flags[text] and { text } or require("spvopt.steps.flags").split(text), 1
   while words[at] do
     at = M.add_flag(plan, list, words, at)
   end
@@ -301,9 +298,10 @@ function M.add_step(plan, list, step, depth)
 end
 
 ---@param step? spvopt.Step
+---@param built_in? boolean It is part of a preset.
 ---@return spvopt.Plan
-function M.compile(step)
-  local plan = setmetatable({ options = {}, without = {} }, Plan)
+function M.compile(step, built_in)
+  local plan = setmetatable({ options = {}, without = {}, built_in = built_in }, Plan)
   M.add_step(plan, plan, step, 0)
   return plan
 end

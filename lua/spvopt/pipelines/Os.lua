@@ -4,7 +4,7 @@ local round = require "spvopt.pipelines.round"
 local spv = require "spvopt"
 local steps = require "spvopt.steps"
 
-local thorough = steps.compile {
+local thorough = steps.compile({
   "--fold-spec-const-op-composite --unify-const --drop-blanket-hints --eliminate-dead-functions",
   -- Tidy functions show which arguments and results matter, and which are now small enough to inline. The inliner comes
   -- last, so that it sees what a call really costs.
@@ -13,7 +13,7 @@ local thorough = steps.compile {
   -- Last, as a value that has become a parameter is closed to the other passes.
   "--narrow-indices --rotate-loops --outline --respell-for-llvm",
   "--eliminate-dead-globals --eliminate-dead-members --eliminate-dead-globals",
-}
+}, true)
 
 local ONLY_REMOVE =
   "--unify-const --trim-signatures --redundancy-elimination --merge-blocks --eliminate-dead-code-aggressive"

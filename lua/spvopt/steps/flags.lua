@@ -1,4 +1,4 @@
--- Flags that take an argument, report something, are written in Lua or set an option.
+-- The flags of passes and of options.
 local steps = require "spvopt.steps"
 
 local M = {}
