@@ -8,6 +8,12 @@ local function glsl(source, stage, flags)
 end
 
 describe("upgrade_memory_model", function()
+  it("drops a barrier of an invocation with itself", function()
+    local m = support.shader "OpMemoryBarrier %uint_4 %uint_72\nOpMemoryBarrier %uint_2 %uint_72\nOpReturn"
+    assert.is_true(m:upgrade_memory_model())
+    assert.valid_with(m, { has = "OpMemoryBarrier %uint_2", count = { OpMemoryBarrier = 1 } })
+  end)
+
   local function upgraded(...)
     local m = glsl(...)
     assert.is_true(m:upgrade_memory_model())

@@ -247,6 +247,18 @@ describe("inst_bindless_check", function()
 end)
 
 describe("inst_buff_addr_check", function()
+  it("gives a null address for a refused load under the older extension too", function()
+    local text = glsl([[#extension GL_EXT_buffer_reference : require
+      layout(buffer_reference) buffer Node;
+      layout(buffer_reference) buffer Node { Node next; int n; };
+      layout(push_constant) uniform P { Node head; };
+      void main() { head.next.n = 1; }]]):text()
+    local m = support.module((text:gsub("SPV_KHR_physical", "SPV_EXT_physical")))
+    assert.is_true(m:has_extension "SPV_EXT_physical_storage_buffer")
+    m:inst_buff_addr_check()
+    assert.valid_with(m, { has = "OpBitcast" })
+  end)
+
   it("passes the address and length of each access through one, and no other", function()
     local m = glsl [[#extension GL_EXT_buffer_reference : require
       layout(buffer_reference) buffer Node;

@@ -256,6 +256,16 @@ describe("scalarize", function()
 end)
 
 describe("scalarize with load_store", function()
+  it("leaves the load that names an interpolated input before legalization", function()
+    local m =
+      support.shader("%v = OpLoad %v2float %in\n%c = OpExtInst %v2float %glsl InterpolateAtCentroid %v\nOpReturn", {
+        model = "Fragment",
+        capabilities = "InterpolationFunction",
+        globals = "%in = OpVariable %ptr_Input_v2float Input",
+      })
+    assert.is_false(m:scalarize { load_store = true })
+  end)
+
   it("splits a rounded conversion together with its store, and not without", function()
     local m = support.glsl(
       [[#version 460

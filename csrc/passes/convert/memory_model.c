@@ -117,7 +117,10 @@ static void upgrade_semantics(Module *m, Inst *inst, uint32_t i, uint32_t strong
   /* It also wants an order and the memory that is ordered together, or neither. An atomic orders its own memory. */
   if (inst_is(inst, TRAIT_ATOMIC) && semantics & ORDERING && !(semantics & ORDERED_MEMORY))
     semantics |= memory_of(inst_arg(inst, 0));
-  if (!(semantics & ORDERING) || !(semantics & ORDERED_MEMORY)) semantics &= MemorySemanticsVolatile;
+  /* And an invocation orders nothing against itself. */
+  uint64_t scope;
+  bool alone = constant_bits(inst_arg(inst, inst->op != OpMemoryBarrier), &scope) && scope == ScopeInvocation;
+  if (alone || !(semantics & ORDERING) || !(semantics & ORDERED_MEMORY)) semantics &= MemorySemanticsVolatile;
   if (inst->op == OpMemoryBarrier && !semantics) inst_remove(m, inst);
   else set_number(m, inst, i, old, semantics);
 }

@@ -125,6 +125,13 @@ static Inst *stored_piece(Scalarizer *s, Builder *b, Inst *value, uint32_t first
   return piece;
 }
 
+/* Before legalization, an interpolation names its input by a load of it. */
+static bool is_interpolated(const Inst *load) {
+  for_each_use(use, load)
+    if (is_interpolation(use->user) && operand_index(use) == 0) return true;
+  return false;
+}
+
 static void split_access(Scalarizer *s, Inst *inst, Inst *type) {
   Module *m = s->module;
   Inst *pointer = inst_arg(inst, 0);
@@ -397,7 +404,7 @@ static void split_vector_result(Scalarizer *s, Inst *inst) {
     if (divides(cut_of(s, inst->type))) split_insert(s, inst, inst_arg(inst, 1), inst_arg(inst, 0), inst_word(inst, 2));
     break;
   case OpLoad:
-    if (s->load_store) split_access(s, inst, inst->type);
+    if (s->load_store && !is_interpolated(inst)) split_access(s, inst, inst->type);
     break;
   case GLSL_Modf:
   case GLSL_Frexp:

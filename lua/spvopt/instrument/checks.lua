@@ -44,6 +44,12 @@ function M.to_word(b, value)
   return b:emit(type.signed and "OpSConvert" or "OpUConvert", word, value)
 end
 
+---The older extension for buffer addresses cannot cast them to and from pairs of words.
+---@param m spvopt.Module
+function M.allow_address_casts(m)
+  if m:has_extension "SPV_EXT_physical_storage_buffer" then m:add_extension "SPV_KHR_physical_storage_buffer" end
+end
+
 ---@param m spvopt.Module
 ---@param pass string
 function M.require_shader(m, pass)
@@ -150,6 +156,7 @@ function M.run(m, shader_id, check)
   m:add_capability "Linkage"
   m:instructions "OpMemoryModel"()[1] = "PhysicalStorageBuffer64"
   if #check.accesses == 0 then return end
+  M.allow_address_casts(m)
   local test = imported(m, check.test, ("fn<bool, u32, u32, vec4<u32>, %s>"):format(check.parameters))
   local stage = add_stage_variable(m)
   if check.prepare then check.prepare() end

@@ -329,6 +329,6 @@ function Descriptors:wire(values)
   end
 end
 
-M.add = add
+M.add, M.HANDLES = add, HANDLES
 
 return M

@@ -23,7 +23,8 @@ local function operands_to_test(inst)
   local operands, first = nil, LENGTHS[op] or 1
   for i = first, op == "OpCopyMemory" and 2 or first do
     local storage = inst[i].storage
-    if BUFFERS[storage] or storage == "Image" then
+    -- Loading an image is no access yet, whatever its variable's storage class.
+    if storage == "Image" or BUFFERS[storage] and not (op == "OpLoad" and descriptors.HANDLES[inst.type.kind]) then
       operands = operands or {}
       operands[#operands + 1] = inst[i]
     end

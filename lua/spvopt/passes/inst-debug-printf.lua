@@ -57,6 +57,7 @@ local function add_words(b, value, words)
       add_words(b, b:extract(value, i), words)
     end
   elseif type.width == 64 or type.storage == "PhysicalStorageBuffer" then
+    if type.storage then checks.allow_address_casts(m) end
     add_words(b, b:OpBitcast("vec2<u32>", value), words)
   elseif type.kind == "bool" then
     words[#words + 1] = b:OpSelect("u32", value, m:constant("u32", 1), m:constant("u32", 0))
