@@ -18,8 +18,11 @@ end
 
 ---@param entries string|spvopt.RuleTable|(string|spvopt.RuleTable)[] a list of rules, or one rule
 ---@return userdata
-function M.new(entries, ...)
-  if ... ~= nil then core.fail "spv.rules takes one list: spv.rules { a, b }" end
+function M.new(entries, extra)
+  -- Not every second argument is a mistake: in spv.rules(require "mine") it is the path that require returns.
+  if type(extra) == "table" or type(extra) == "string" and extra:find "=>" then
+    core.fail "spv.rules takes one list: spv.rules { a, b }"
+  end
   if type(entries) ~= "table" and type(entries) ~= "string" then
     core.fail(("spv.rules takes a list of rules, not a %s"):format(type(entries)))
   end
