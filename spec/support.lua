@@ -326,8 +326,29 @@ function support.count(m, piece) return occurrences(support.text(m), piece) end
 
 local function each(value) return ipairs(type(value) == "table" and value or { value }) end
 
+local EXPECTATIONS = { has = true, lacks = true, count = true, env = true, flags = true }
+
+--- A misspelt key or opcode would make an assertion that cannot fail.
+local function check_spelling(m, expected)
+  for key in pairs(expected) do
+    if not EXPECTATIONS[key] then error(("unknown expectation '%s'"):format(key), 0) end
+  end
+  local function check_opcodes(piece)
+    for op in piece:gmatch "%f[%w_%%]Op%u%w*" do
+      m:instructions(op)
+    end
+  end
+  for _, piece in each(expected.lacks) do
+    check_opcodes(piece)
+  end
+  for piece in pairs(expected.count or {}) do
+    check_opcodes(piece)
+  end
+end
+
 local function check_valid(m, expected)
   assert(m:verify())
+  check_spelling(m, expected)
   local text = support.text(m)
   local function expect(holds, format, ...)
     if not holds then error(format:format(...) .. " in:\n" .. text, 0) end

@@ -24,8 +24,8 @@ describe("the tutorial's", function()
         words = { words[1], input, "-o", output }
       end
       assert.same({ status = 0, out = expected.prints or "", err = "" }, support.spvopt(words))
-      expected.env = "vulkan1.1"
-      if not expected.alone then assert.valid_with(spv.load(output), expected) end
+      if expected.alone then return end
+      assert.valid_with(spv.load(output), { has = expected.has, lacks = expected.lacks, env = "vulkan1.1" })
     end)
   end
 end)

@@ -16,7 +16,7 @@ local function simplified(body, extension)
   m:run "--ssa-rewrite --simplify-instructions --eliminate-dead-code-aggressive"
   local before = m:clone()
   m:simplify_flow()
-  assert(spv.compare(before, m) ~= false)
+  assert(spv.compare(before, m))
   return m
 end
 

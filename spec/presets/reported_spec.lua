@@ -7,7 +7,7 @@ local function optimized(source, stage, flags, step)
   local before = m:clone()
   m:run(step or "-O")
   assert.valid(m)
-  if not step then assert.are_not.equal(false, spv.compare(before, m)) end
+  if not step then assert(spv.compare(before, m)) end
   return m
 end
 
