@@ -41,6 +41,11 @@ static bool has_freedoms(const Firing *f) {
   return true;
 }
 
+/* Poison in the operand that a select passes over does not reach its result. It would reach that of an OpLogicalAnd. */
+static bool may_shield_poison(const Firing *f) {
+  return f->root->op == OpSelect && has_capability(f->run->module, CapabilityPoisonFreezeKHR);
+}
+
 static bool decorations_allow(const Firing *f) {
   for_each_matched(inst, f) {
     if (f->rule->result && changes_conversion(inst)) return false;
@@ -54,7 +59,8 @@ static bool decorations_allow(const Firing *f) {
   return has_freedoms(f);
 }
 
-static uint32_t mentions(const Term *tree, uint32_t position) {
+/* How often `tree` uses what the term at `position` of the pattern binds. */
+static uint32_t times_named(const Term *tree, uint32_t position) {
   uint32_t count = 0;
   for (const Term *term = tree; term < tree + tree->size; term++) {
     if (term->kind == TERM_QUERY) term += term->size - 1;
@@ -67,7 +73,7 @@ static uint32_t mentions(const Term *tree, uint32_t position) {
 static bool repeats_undef(const Firing *f, const Term *result) {
   for (uint32_t i = 1; i < f->pattern->size; i++) {
     const Inst *value = f->match.at[i]->def;
-    if (value && is_undef(value) && mentions(result, i) > MAX(mentions(f->pattern, i), 1)) return true;
+    if (value && is_undef(value) && times_named(result, i) > MAX(times_named(f->pattern, i), 1)) return true;
   }
   return false;
 }
@@ -79,7 +85,7 @@ static uint32_t freed_count(const Firing *f, const Term *result) {
     const Term *term = &f->pattern[i];
     if (term->kind != TERM_OPCODE) continue;
     const Inst *inst = f->match.at[i]->def;
-    if (inst_block(inst) && has_one_use(inst) && !(term->name && mentions(result, i))) count++;
+    if (inst_block(inst) && has_one_use(inst) && !(term->name && times_named(result, i))) count++;
     else i += term->size - 1;
   }
   return count;
@@ -170,7 +176,7 @@ static Inst *fire(Firing *f, char *problem) {
   Module *m = f->run->module;
   const RuleHost *host = f->set->host;
   if (is_skipped(m, rule_name(f->set, f->index))) return NULL;
-  if (!decorations_allow(f)) return NULL;
+  if ((!host && may_shield_poison(f)) || !decorations_allow(f)) return NULL;
   if (f->rule->flags & RULE_HAS_WHERE && !host->where(f->set, f->index, &f->match)) return NULL;
 
   Inst *before = f->root->prev;

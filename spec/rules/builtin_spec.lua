@@ -25,6 +25,19 @@ describe("the built-in rules", function()
     assert.valid_with(m, { has = "OpSelect %int %again %x %y", count = { OpSelect = 1 } })
   end)
 
+  it("leave a select that may keep poison from its result", function()
+    local body = [[
+      %sum = OpIAdd %int %x %y
+      %low = OpSLessThan %bool %sum %y
+      %r = OpSelect %bool %again %low %false
+      OpReturnValue %r]]
+    local m = support.func(body, { returns = "%bool" })
+    m:simplify_instructions()
+    assert.valid_with(m, { has = "OpLogicalAnd" })
+    m = support.func(body, { returns = "%bool", capabilities = "PoisonFreezeKHR", extensions = "SPV_KHR_poison_freeze" })
+    assert.is_false(m:simplify_instructions())
+  end)
+
   it("settle on random programs, which get no longer and keep their results", function()
     local program, shorter = require "spec.rules.programs", 0
     local function length(m) return select(2, support.text(m):match("OpLabel.*"):gsub("\n", "")) end
