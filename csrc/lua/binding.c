@@ -16,15 +16,16 @@ static void push_script_position(lua_State *L) {
   size_t home_length = 0;
   lua_getfield(L, LUA_REGISTRYINDEX, HOME_KEY);
   const char *home = lua_tolstring(L, -1, &home_length);
-  lua_pop(L, 1);
   lua_Debug frame;
   for (int level = 0; lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Sl", &frame);
     if (frame.currentline <= 0 || (home && strncmp(frame.source, home, home_length) == 0)) continue;
     lua_pushfstring(L, "%s:%d: ", frame.source[0] == '@' ? frame.source + 1 : frame.short_src, frame.currentline);
+    lua_remove(L, -2);
     return;
   }
   lua_pushliteral(L, "");
+  lua_remove(L, -2);
 }
 
 static _Noreturn void raise_message(lua_State *L, const char *message) {
@@ -47,10 +48,14 @@ void script_error(lua_State *L, const char *format, ...) {
   raise_message(L, message);
 }
 
-void unknown_name(lua_State *L, const char *what, const char *name) {
+static void push_required(lua_State *L, const char *module) {
   lua_getglobal(L, "require");
-  lua_pushliteral(L, "spvopt.suggest");
+  lua_pushstring(L, module);
   lua_call(L, 1, 1);
+}
+
+void unknown_name(lua_State *L, const char *what, const char *name) {
+  push_required(L, "spvopt.suggest");
   lua_pushstring(L, name);
   lua_pushvalue(L, -3);
   lua_call(L, 2, 1);
@@ -81,9 +86,7 @@ void call_back(lua_State *L, ModuleBox *box, int argument_count, int result_coun
 }
 
 int forward_to_lua(lua_State *L, const char *module, const char *function) {
-  lua_getglobal(L, "require");
-  lua_pushstring(L, module);
-  lua_call(L, 1, 1);
+  push_required(L, module);
   lua_getfield(L, -1, function);
   lua_insert(L, 1);
   lua_pop(L, 1);

@@ -32,6 +32,8 @@ void raise_in_lua(Errors *errors);
 _Noreturn void script_error(lua_State *L, const char *format, ...) PRINTF_LIKE(2);
 /* Raises with a suggestion from the list on top of the stack. */
 _Noreturn void unknown_name(lua_State *L, const char *what, const char *name);
+/* The manual leaves lua_gc in a finalizer open. From 5.4.4 it gives -1; before, a finalizer cannot be told. */
+_Static_assert(LUA_VERSION_RELEASE_NUM >= 50404, "spvopt needs Lua 5.4.4 or later");
 static inline bool in_finalizer(lua_State *L) { return lua_gc(L, LUA_GCISRUNNING) < 0; }
 
 /* The box's module, whose failures now raise in `L`. Every function that Lua calls gets its module through here. */

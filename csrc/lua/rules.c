@@ -103,6 +103,7 @@ static Inst *call_rewrite(RuleSet *set, uint32_t rule, const Match *match, Build
     script_error(L, "rule '%s': rewrite must return a value or nil, not a %s", rule_name(set, rule),
                  luaL_typename(L, -1));
   Inst *value = lua_toboolean(L, -1) ? check_value(L, lua_gettop(L), b->module) : NULL;
+  lua_closeslot(L, builder + 1); /* In Lua 5.4.4, lua_settop loses its place if closing moves the stack. */
   lua_settop(L, builder - 1);
   return value;
 }
