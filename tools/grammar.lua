@@ -128,6 +128,7 @@ local function add_kind(kind, kind_names)
       end
     end
   end
+  assert(name ~= "Capability" or #enumerant_rows - first <= 512, "Module.capabilities in csrc/ir/module.h must grow")
   kind_enum[#kind_enum + 1] = "Kind" .. name
   local row = "{%d, %d, %d, CATEGORY_%s}"
   kind_rows[#kind_rows + 1] =

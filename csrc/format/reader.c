@@ -195,10 +195,6 @@ static inline Inst *read_operands(Reader *r, Opcode op, Inst *type, const uint32
   return inst;
 }
 
-static bool is_non_semantic_import(const Inst *import) {
-  return strncmp(inst_text(import, 0), "NonSemantic.", 12) == 0;
-}
-
 static Inst *read_extended(Reader *r, Inst *type, const uint32_t *at, const uint32_t *end) {
   if (end - at < 2) refuse(r, "it has too few operands");
   Inst *import = defined(r, at[0]);
@@ -206,7 +202,7 @@ static Inst *read_extended(Reader *r, Inst *type, const uint32_t *at, const uint
   InstSet set = (InstSet)(map_number(r->sets, import) - 1);
   Opcode op = set == SET_COUNT ? OPCODE_COUNT : op_from_number(set, at[1]);
   if (op == OPCODE_COUNT) {
-    if (!is_non_semantic_import(import))
+    if (!is_non_semantic_set(inst_text(import, 0)))
       refuse(r, "instruction %u of %.80s is unknown to the grammar of SPIR-V " GRAMMAR_VERSION, at[1],
              inst_text(import, 0));
     return read_operands(r, OpExtInst, type, at, end);
@@ -217,12 +213,7 @@ static Inst *read_extended(Reader *r, Inst *type, const uint32_t *at, const uint
 }
 
 static void take_mark(Reader *r, Inst *mark) {
-  Position *position = &r->position;
-  Opcode op = is_debug(mark) ? debug_op(mark) : inst_op(mark);
-  bool sets = op == OpLine || op == ShaderDebug_DebugLine || op == ShaderDebug_DebugScope;
-  if (op == OpLine || op == OpNoLine) position->line = sets ? mark : NULL;
-  else if (op == ShaderDebug_DebugLine || op == ShaderDebug_DebugNoLine) position->debug_line = sets ? mark : NULL;
-  else position->scope = sets ? mark : NULL;
+  *position_part(&r->position, inst_op(mark)) = ends_position(inst_op(mark)) ? NULL : mark;
   r->position_changed = true;
   mark->id = 0;
   list_insert(&r->m->sections[SECTION_MARKS], mark, NULL, NULL);

@@ -25,19 +25,31 @@ bool position_line(const Module *m, uint32_t position, const char **file, uint32
   return true;
 }
 
-Opcode debug_op(const Inst *inst) {
-  const OpInfo *info = op_info(inst_op(inst));
+static Opcode shader_spelling(Opcode op) {
+  const OpInfo *info = op_info(op);
   if (!(info->traits & TRAIT_DEBUG)) return OpNop;
-  if (info->set == SetShaderDebug) return inst_op(inst);
-  Opcode op = op_from_number(SetShaderDebug, info->number);
-  return op == OPCODE_COUNT ? inst_op(inst) : op;
+  if (info->set == SetShaderDebug) return op;
+  Opcode namesake = op_from_number(SetShaderDebug, info->number);
+  return namesake == OPCODE_COUNT ? op : namesake;
+}
+
+Opcode debug_op(const Inst *inst) { return shader_spelling(inst_op(inst)); }
+
+Inst **position_part(Position *position, Opcode mark) {
+  if (mark == OpLine || mark == OpNoLine) return &position->line;
+  bool is_line = mark == ShaderDebug_DebugLine || mark == ShaderDebug_DebugNoLine;
+  return is_line ? &position->debug_line : &position->scope;
+}
+
+bool ends_position(Opcode mark) {
+  return mark == OpNoLine || mark == ShaderDebug_DebugNoLine || shader_spelling(mark) == ShaderDebug_DebugNoScope;
 }
 
 Opcode debug_op_like(const Inst *sibling, Opcode shader_op) {
   return op_from_number((InstSet)op_info(inst_op(sibling))->set, op_info(shader_op)->number);
 }
 
-Inst *debug_none(Module *m, const Inst *sibling) {
+static Inst *debug_none(Module *m, const Inst *sibling) {
   return intern(m, debug_op_like(sibling, ShaderDebug_DebugInfoNone), sibling->type, NULL, 0);
 }
 

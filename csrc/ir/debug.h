@@ -12,6 +12,9 @@ static inline Position position_of(const Module *m, uint32_t position) {
 }
 /* A number for Inst.position. The marks must be in SECTION_MARKS. */
 uint32_t position_add(Module *m, Position position);
+/* The part of `position` that a mark of this opcode, from any set, sets or ends; and whether it ends it. */
+Inst **position_part(Position *position, Opcode mark);
+bool ends_position(Opcode mark);
 /* False if the position has no line. `file` is NULL if it has no name. */
 bool position_line(const Module *m, uint32_t position, const char **file, uint32_t *line);
 
@@ -20,8 +23,6 @@ bool position_line(const Module *m, uint32_t position, const char **file, uint32
 Opcode debug_op(const Inst *inst);
 /* The opcode that `shader_op` has in the set of `sibling`. */
 Opcode debug_op_like(const Inst *sibling, Opcode shader_op);
-/* The DebugInfoNone of the set of `sibling`. */
-Inst *debug_none(Module *m, const Inst *sibling);
 /* Ends a mention by a debug instruction of something that is being removed: a value becomes undefined, a declaration
  * goes, and anything else becomes DebugInfoNone. */
 void debug_forget(Module *m, Operand *mention);

@@ -3,6 +3,7 @@
 
 #include "ir/ir.h"
 #include "ir/link.h"
+#include "ir/walk.h"
 
 /* Fills a slot that is on no list. */
 static inline void fill(Module *m, Inst *inst, Operand *slot, const Operand *value) {
@@ -115,18 +116,13 @@ void inst_rewrite(Module *m, Inst *inst, Opcode op, const Operand *operands, uin
   inst_touch(m, inst);
 }
 
-static void retype(Module *m, Inst *inst, const NodeMap *replacements) {
-  if (inst->type) inst_set_type(m, inst, map_or_self(replacements, inst->type));
+static void replace_result_type(Inst *inst, void *map) {
+  const NodeMap *replacements = map;
+  if (inst->type) inst_set_type(replacements->module, inst, map_or_self(replacements, inst->type));
 }
 
 void replace_types(Module *m, const NodeMap *replacements) {
-  for (int section = SECTION_GLOBALS; section < SECTION_COUNT; section++)
-    for_each_in_section(inst, m, section) retype(m, inst, replacements);
-  for_each_function(fn, m) {
-    for_each_parameter(parameter, fn) retype(m, parameter, replacements);
-    for_each_block(block, fn)
-      for_each_inst(inst, block) retype(m, inst, replacements);
-  }
+  visit_nodes(m, replace_result_type, (void *)replacements);
 }
 
 static void redirect_mentions(Module *m, Inst *inst, Inst *value) {

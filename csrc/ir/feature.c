@@ -82,13 +82,14 @@ Inst *find_import(const Module *m, InstSet set) {
 
 static bool has_prefix(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 
+bool is_non_semantic_set(const char *name) { return has_prefix(name, "NonSemantic."); }
+
 Inst *require_import(Module *m, InstSet set) {
   Inst *import = find_import(m, set);
   if (import) return import;
   const char *name = grammar_names + grammar_sets[set].import_name;
   if (has_prefix(name, "SPV_")) add_extension(m, name);
-  if (has_prefix(name, "NonSemantic.") && m->version < SPIRV_VERSION(1, 6))
-    add_extension(m, "SPV_KHR_non_semantic_info");
+  if (is_non_semantic_set(name) && m->version < SPIRV_VERSION(1, 6)) add_extension(m, "SPV_KHR_non_semantic_info");
   return module_append(m, inst_create(m, OpExtInstImport, NULL, OPERANDS(TEXT(name))));
 }
 

@@ -21,6 +21,8 @@ void capabilities_changed(Module *m);
 Inst *find_import(const Module *m, InstSet set);
 /* The same, added with its extension if there is none. The writer calls it, so passes need not. */
 Inst *require_import(Module *m, InstSet set);
+/* Whether a set of this import name may be ignored, and so need not be known. */
+bool is_non_semantic_set(const char *name);
 /* Whether `inst` is from a NonSemantic.* set, known or not. One of an unknown set is a plain OpExtInst. */
 bool is_non_semantic(const Inst *inst);
 

@@ -42,9 +42,6 @@ Function *find_function(const Module *m, const char *name) {
   return NULL;
 }
 
-/* Debug information describes the other module's compilation unit. */
-static bool stays_behind(const Inst *inst) { return is_debug(inst); }
-
 static bool keeps_note(const Inst *note) {
   const Inst *target = note->parent;
   if (note_decoration(note) != DecorationLinkageAttributes) return note->op != OpTypeForwardPointer;
@@ -68,13 +65,14 @@ static void list_local(Import *import, Inst *inst) {
   want_parts(import, inst);
 }
 
+/* Debug information stays behind, since it describes the other module's compilation unit. */
 static void list_function(Import *import, Function *fn) {
   list_local(import, &fn->inst);
   for_each_parameter(parameter, fn) list_local(import, parameter);
   for_each_block(block, fn) {
     list_local(import, &block->inst);
     for_each_inst(inst, block)
-      if (!stays_behind(inst)) list_local(import, inst);
+      if (!is_debug(inst)) list_local(import, inst);
   }
 }
 
@@ -172,7 +170,8 @@ static Inst *import_global(Import *import, Inst *inst) {
 
 static uint32_t import_position(Import *import, uint32_t position) {
   Inst *line = position_of(import->from, position).line;
-  if (!line || import->positions[position]) return line ? import->positions[position] : 0;
+  if (!line) return 0;
+  if (import->positions[position]) return import->positions[position];
   Inst *file = inst_arg(line, 0);
   if (!map_get(import->copies, file)) map_put(import->copies, file, import_global(import, file));
   translate_operands(import, line);
@@ -218,7 +217,7 @@ static void import_all(Import *import) {
       declare_capability(import->m, INHERITED[i]);
   if (has_extension(import->from, "SPV_KHR_non_semantic_info"))
     for_each_in_section(set, import->m, SECTION_IMPORTS)
-      if (strncmp(inst_text(set, 0), "NonSemantic.", 12) == 0) add_extension(import->m, "SPV_KHR_non_semantic_info");
+      if (is_non_semantic_set(inst_text(set, 0))) add_extension(import->m, "SPV_KHR_non_semantic_info");
 }
 
 Function *import_function(Module *m, Module *from, Function *fn) {

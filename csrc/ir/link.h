@@ -16,8 +16,8 @@ static inline void count_node(Module *m, const Inst *inst) {
   if (inst->type) inst->type->typed_count++;
 }
 
-/* Walks wait mostly for memory, so what is walked together lies together: the graph of blocks; the accesses, most of which
- * soon go; and the rest. */
+/* Walks wait mostly for memory, so what is walked together lies together: the graph of blocks; the accesses, most of
+ * which soon go; and the rest. */
 static inline Arena *home_arena(Module *m, Opcode op) {
   if (op == OpLabel || op_is(op, TRAIT_TERMINATOR | TRAIT_MERGE)) return &m->control;
   return op == OpLoad || op == OpStore || op == OpVariable ? &m->accesses : &m->arena;
@@ -78,13 +78,12 @@ static inline void list_remove(InstList *list, Inst *inst) {
   inst->flags &= ~INST_LINKED;
 }
 
-/* The function of an instruction whose change invalidates nothing; NULL for all other nodes. Most edits are of these. */
+/* The function of an instruction whose change invalidates nothing; NULL for all other nodes. Most edits are of these.
+ */
 static inline Function *plain_home(const Inst *inst) {
   const Block *block = inst_block(inst);
   return block && !inst_is(inst, TRAIT_NOTE | TRAIT_TERMINATOR | TRAIT_MERGE) ? block_function(block) : NULL;
 }
 
-/* Counts a change to `inst`, which is in a list, and drops what was derived from it. */
-void record_edit(Module *m, Inst *inst);
 /* Takes `inst` out of its list, if it is in one. Its `next` stays. */
 void inst_detach(Module *m, Inst *inst);

@@ -73,8 +73,8 @@ struct Module {
   uint32_t declaration_epoch; /* Advances when a type or global variable, or a decoration of one, changes. */
   uint32_t pass_epoch;        /* Advances around each pass. */
 
-  uint64_t
-      quiet_key; /* For the pass runner: when Function.quiet_work holds. Zero it to have all functions visited anew. */
+  /* For the pass runner: when Function.quiet_work holds. Zero it to have all functions visited anew. */
+  uint64_t quiet_key;
 
   /* Private to the IR and its analyses. */
   struct RuleState *rule_state; /* See rules/state.h. */

@@ -36,7 +36,8 @@ static InstList *list_for(Module *m, const Inst *inst, Inst *parent) {
   return inst->op == OpLabel ? &as_function(parent)->blocks : &as_function(parent)->parameters;
 }
 
-void record_edit(Module *m, Inst *inst) {
+/* Counts a change to `inst`, which is in a list, and drops what was derived from it. */
+static void record_edit(Module *m, Inst *inst) {
   m->edits++;
   inst->flags &= ~INST_SETTLED;
   Function *home = plain_home(inst);
@@ -76,7 +77,7 @@ void inst_detach(Module *m, Inst *inst) {
   record_edit(m, inst);
   if (!inst->parent) m->declaration_epoch = epoch; /* What held of the others still does. */
   list_remove(list_for(m, inst, inst->parent), inst);
-if (inst->op == OpCapability) capabilities_changed(m);
+  if (inst->op == OpCapability) capabilities_changed(m);
   if (inst_is(inst, TRAIT_DECORATION)) {
     notes_changed(inst->parent);
     if (!inst->parent->parent) intern_later(m, inst->parent);

@@ -18,15 +18,6 @@ typedef struct Retyping {
   Table variants;   /* The member of a family for each function type. */
 } Retyping;
 
-Inst *indexed_type(Inst *type, const Operand *indices, uint32_t count) {
-  for (uint32_t i = 0; type && i < count; i++) {
-    int64_t index = 0;
-    if (type->op == OpTypeStruct && (!constant_index(indices[i].def, &index) || index < 0)) return NULL;
-    type = type_member(type, (uint64_t)index);
-  }
-  return type;
-}
-
 static void set_type(Retyping *r, Inst *value, Inst *type) {
   if (!type || !value->type || value->type == type || map_number(r->changes, value) > MAX_CHANGES) return;
   map_put_number(r->changes, value, map_number(r->changes, value) + 1);

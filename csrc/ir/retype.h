@@ -8,6 +8,3 @@
  * calls need the old type, the callee is copied. A variable moves between module scope and its one function as its
  * storage class demands. A use that cannot follow is left for the verifier. */
 void retype_pointer(Module *m, Inst *pointer, Inst *type);
-
-/* What `count` indices select in `type`, or NULL if they do not fit it. */
-Inst *indexed_type(Inst *type, const Operand *indices, uint32_t count);

@@ -53,6 +53,15 @@ Inst *type_member(const Inst *type, uint64_t i) {
   }
 }
 
+Inst *indexed_type(Inst *type, const Operand *indices, uint32_t count) {
+  for (uint32_t i = 0; type && i < count; i++) {
+    int64_t index = 0;
+    if (type->op == OpTypeStruct && (!constant_index(indices[i].def, &index) || index < 0)) return NULL;
+    type = type_member(type, (uint64_t)index);
+  }
+  return type;
+}
+
 Inst *variable_content(const Inst *variable) {
   if (variable->op == OpVariable) return type_pointee(variable->type);
   return variable->count > 1 ? inst_arg(variable, 1) : NULL;
@@ -136,7 +145,7 @@ static bool is_variable_pointer(const Module *m, const Inst *type) {
 bool type_allows(Module *m, Inst *type, TypeRole role) {
   uint32_t contents = type_contents(m, type);
   if (contents & HOLDS_RUNTIME_ARRAY || type->op == OpTypeVoid || is_storage_only(m, contents)) return false;
-  /* OpenCL keeps its images, samplers and events in variables, and merges them like numbers. */
+  /* OpenCL keeps its images, samplers and events in variables. */
   if (contents & HOLDS_OPAQUE) return !m->structured && (role == ROLE_LOCAL || role == ROLE_UNDEF);
   if (contents & HOLDS_LOGICAL_POINTER)
     return role != ROLE_CONSTANT && role != ROLE_UNDEF && is_variable_pointer(m, type);

@@ -58,6 +58,8 @@ static inline bool type_may_have_twins(const Inst *type) {
 uint64_t type_member_count(const Inst *type);
 /* The type of member `i`, which only a struct looks at. NULL if there is none. */
 Inst *type_member(const Inst *type, uint64_t i);
+/* What `count` indices select in `type`, or NULL if they do not fit it. */
+Inst *indexed_type(Inst *type, const Operand *indices, uint32_t count);
 
 /* What a typed or untyped variable holds, and its initializer. Either may be NULL. */
 Inst *variable_content(const Inst *variable);

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "ir/retype.h"
 #include "lua/rules.h"
 
 #define BUILDER_TYPE "spvopt.Builder"

@@ -1,6 +1,4 @@
 /* The builder's method for each opcode. What does not belong in a block goes where it does belong. */
-#include <string.h>
-
 #include "ir/requirement.h"
 #include "lua/builder.h"
 
@@ -58,12 +56,8 @@ static void emit_note(lua_State *L, Module *m, Inst *target, const OperandList *
 
 static void emit_mark(Cursor *cursor, Module *m, const OperandList *list) {
   Position position = position_of(m, cursor->position);
-  Opcode op = op_is(list->op, TRAIT_DEBUG) ? debug_op(&(Inst){.op = (uint16_t)list->op}) : list->op;
-  bool ends = op == OpNoLine || op == ShaderDebug_DebugNoLine || op == ShaderDebug_DebugNoScope;
-  Inst *mark = ends ? NULL : module_append(m, inst_create(m, list->op, list->type, list->items, list->count));
-  if (op == OpLine || op == OpNoLine) position.line = mark;
-  else if (op == ShaderDebug_DebugLine || op == ShaderDebug_DebugNoLine) position.debug_line = mark;
-  else position.scope = mark;
+  *position_part(&position, list->op) =
+      ends_position(list->op) ? NULL : module_append(m, inst_create(m, list->op, list->type, list->items, list->count));
   cursor->position = position_add(m, position);
 }
 
@@ -72,7 +66,7 @@ static Inst *emit_declaration(lua_State *L, Module *m, const OperandList *list) 
   if (op_is(op, TRAIT_TYPE | TRAIT_CONSTANT) || op == OpUndef || op == OpString)
     return intern(m, op, list->type, list->items, list->count);
   if (op == OpExtInstImport && set_from_import_name(list->items[0].text) == SET_COUNT &&
-      strncmp(list->items[0].text, "NonSemantic.", strlen("NonSemantic.")) != 0)
+      !is_non_semantic_set(list->items[0].text))
     script_error(L, "unknown instruction set '%.200s'", list->items[0].text);
   if (op == OpCapability || op == OpExtension || op == OpExtInstImport || op == OpMemoryModel) {
     for_each_in_section(old, m, inst_section(&(Inst){.op = (uint16_t)op})) {

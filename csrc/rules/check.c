@@ -51,7 +51,7 @@ typedef struct Checker {
   NodeMap *values;
 } Checker;
 
-static uint32_t pick(Checker *c, uint32_t count) { return (uint32_t)(next_random(&c->random) % count); }
+static uint32_t pick(Checker *c, uint32_t count) { return random_below(&c->random, count); }
 static bool is_approximate(const Checker *c) { return c->rule->freedoms & FREEDOMS_OF_ROUNDING; }
 
 static void show_lane(Text *text, Form form, uint64_t bits) {

@@ -21,7 +21,9 @@ Number number_from_lane(Form form, uint64_t bits, Reading reading) {
   return is_signed ? signed_number(sign_extend(bits, form.width), form.width) : natural_number(bits, form.width);
 }
 
-double number_to_real(Number n) { return n.is_real ? n.real : n.negative ? -(double)magnitude(n) : (double)n.bits; }
+static double number_to_real(Number n) {
+  return n.is_real ? n.real : n.negative ? -(double)magnitude(n) : (double)n.bits;
+}
 
 /* A whole real becomes an integer. */
 static bool make_integer(Number *n) {

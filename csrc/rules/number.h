@@ -29,7 +29,6 @@ static inline Number number_of_term(const Term *term) {
 }
 
 Number number_from_lane(Form form, uint64_t bits, Reading reading);
-double number_to_real(Number n);
 /* An integer wraps, unless it comes from no lane. False if the lane cannot hold the number: a fraction in an integer,
  * or a float that would overflow or vanish. */
 bool number_to_lane(Number n, Form form, uint64_t *bits);

@@ -11,7 +11,7 @@
 /* How far inference goes: values have types of their own, and computed constants only a preference. */
 typedef enum Evidence { FROM_VALUES, FROM_CONSTANTS, FROM_DEFAULTS } Evidence;
 
-static Step *step_of(Plan *plan, const Term *term) { return &plan->steps[term - plan->result]; }
+static TermPlan *plan_of(Plan *plan, const Term *term) { return &plan->terms[term - plan->result]; }
 
 static bool reject(Plan *plan, const char *format, ...) PRINTF_LIKE(2);
 static bool reject(Plan *plan, const char *format, ...) {
@@ -175,13 +175,13 @@ static bool can_use_opcode(const Plan *plan, Opcode op) {
 static bool plan_term(Plan *plan, const Term *term, Form need, Form preference);
 
 static bool plan_constant(Plan *plan, const Term *term, Form need, Form preference) {
-  Step *step = step_of(plan, term);
+  TermPlan *planned = plan_of(plan, term);
   Form form = form_merge(limit_form(plan->module, term->limit), need);
   form = form_merge(form_merge(form, computed_form(plan, term, FROM_CONSTANTS)), preference);
-  step->own = with_defaults(plan, form_merge(form, computed_form(plan, term, FROM_DEFAULTS)));
-  step->constant = true;
-  bool is_tensor = step->own.other && step->own.other->op == OpTypeTensorARM;
-  Form lanes = is_tensor ? lane_form(step->own.other) : step->own;
+  planned->own = with_defaults(plan, form_merge(form, computed_form(plan, term, FROM_DEFAULTS)));
+  planned->constant = true;
+  bool is_tensor = planned->own.other && planned->own.other->op == OpTypeTensorARM;
+  Form lanes = is_tensor ? lane_form(planned->own.other) : planned->own;
   char name[32];
   Value value;
   if (lanes.kind == FORM_OTHER || !can_compute_in(plan, lanes) ||
@@ -200,10 +200,10 @@ static bool is_valid_bitcast(const Module *m, Form to, Form from) {
 }
 
 static bool plan_operands(Plan *plan, const Term *term, const Signature *signature, Form principal) {
-  Step *step = step_of(plan, term);
+  TermPlan *planned = plan_of(plan, term);
   OperandCursor cursor;
   if (!signature->roles) cursor_start(&cursor, (Opcode)term->code);
-  step->constant = signature->roles && term->count;
+  planned->constant = signature->roles && term->count;
   uint32_t i;
   for_each_operand(operand, i, term) {
     char role = operand_role(signature, i);
@@ -211,7 +211,7 @@ static bool plan_operands(Plan *plan, const Term *term, const Signature *signatu
     if (!signature->roles && kind == KindNone) return reject(plan, "%s has too many operands", op_name(term->code));
     uint64_t word = 0;
     if (role == 'L' || (!signature->roles && kind_category(kind) != CATEGORY_ID)) {
-      *step_of(plan, operand) = (Step){.literal = true, .constant = true};
+      *plan_of(plan, operand) = (TermPlan){.literal = true, .constant = true};
       if (kind == KindLiteralString || !is_literal_index(plan, operand, &word))
         return reject(plan, "operand %u of %s must be a literal", i + 1, op_name(term->code));
       if (role == 'L' && term->code != OpVectorShuffle && word >= principal.lanes)
@@ -224,11 +224,11 @@ static bool plan_operands(Plan *plan, const Term *term, const Signature *signatu
       Form preference = role == 'p' || role == '*' ? role_form('s', principal) : principal;
       if (!plan_term(plan, operand, need, preference)) return false;
       /* Widening it again would undo the built-in rule that looked through the widening. */
-      if (role == 'C' && !plan->may_declare && step_of(plan, operand)->own.lanes != need.lanes) return false;
+      if (role == 'C' && !plan->may_declare && plan_of(plan, operand)->own.lanes != need.lanes) return false;
     }
     if (!signature->roles && !cursor_take(&cursor, kind, (uint32_t)word))
       return reject(plan, "%u is not a valid mask", (uint32_t)word);
-    step->constant &= step_of(plan, operand)->constant;
+    planned->constant &= plan_of(plan, operand)->constant;
   }
   return signature->roles || cursor_complete(&cursor) || reject(plan, "%s lacks operands", op_name(term->code));
 }
@@ -241,7 +241,7 @@ static bool plan_plain_opcode(Plan *plan, const Term *term, Form want) {
     if (named_value(plan, operand) && is_constant(named_value(plan, operand))) continue;
     if (!form_is_complete(form)) form = form_merge(form, own_form(plan, operand, FROM_VALUES));
   }
-  step_of(plan, term)->own = form = form.kind ? with_defaults(plan, form) : form;
+  plan_of(plan, term)->own = form = form.kind ? with_defaults(plan, form) : form;
   if (!form_is_complete(form)) return reject(plan, "the type of %s is not known", op_name(term->code));
   plan->cost++;
   return plan_operands(plan, term, &(Signature){0}, form);
@@ -273,43 +273,45 @@ static bool plan_opcode(Plan *plan, const Term *term, Form need, Form preference
     return reject(plan, "%s does not take %s", op_name(op), plan->problem ? form_name(principal, name) : "");
   if (!plan_operands(plan, term, &signature, principal)) return false;
 
-  Step *step = step_of(plan, term);
+  TermPlan *planned = plan_of(plan, term);
   Form form = form_merge(role_form(role, principal), want);
   if (op == OpBitcast) form = bitcast_form(form, principal);
   if (!form.kind) return reject(plan, "the type of %s is not known; write it as in Bitcast<u32>(x)", op_name(op));
   if (role != 'T' && form.kind == preference.kind) form = form_merge(form, preference);
-  step->own = form = with_defaults(plan, form_merge(form, principal));
+  planned->own = form = with_defaults(plan, form_merge(form, principal));
   if (!form_fits(without_sign(form), without_sign(limit_form(plan->module, term->limit))))
     return mismatch(plan, form, want);
   if (signature.flags & CHANGES_WIDTH && form_fits(principal, op == OpBitcast ? form : without_sign(form))) {
-    step->elided = true;
-    step->own = principal;
+    planned->elided = true;
+    planned->own = principal;
     return true;
   }
   if (op == OpBitcast && !is_valid_bitcast(plan->module, form, principal)) return mismatch(plan, principal, form);
   if (!can_compute_in(plan, form) || !can_compute_in(plan, principal))
     return reject(plan, "the module cannot compute %s in that type", op_name(op));
-  plan->cost += !step->constant;
+  plan->cost += !planned->constant;
   return true;
 }
 
 /* `preference` settles what neither `need` nor the term does. */
 static bool plan_term(Plan *plan, const Term *term, Form need, Form preference) {
-  Step *step = step_of(plan, term);
-  *step = (Step){0};
+  TermPlan *planned = plan_of(plan, term);
+  *planned = (TermPlan){0};
   const Inst *value = named_value(plan, term);
   if (value) {
-    step->own = form_of(value->type);
-    step->constant = is_constant(value);
+    planned->own = form_of(value->type);
+    planned->constant = is_constant(value);
   } else if (!(term->kind == TERM_OPCODE ? plan_opcode : plan_constant)(plan, term, need, preference)) {
     return false;
   }
-  step->needed = step->own;
-  if (form_fits(step->own, need)) return form_is_complete(step->own) || mismatch(plan, step->own, need);
-  if (step->own.kind == FORM_INT && need.sign) step->needed.sign = need.sign;
-  if (step->own.lanes == 1 && need.lanes) step->needed.lanes = need.lanes;
-  if (!form_fits(step->needed, need) || !can_compute_in(plan, step->needed)) return mismatch(plan, step->own, need);
-  if (!step->constant) plan->cost += (step->needed.sign != step->own.sign) + (step->needed.lanes != step->own.lanes);
+  planned->needed = planned->own;
+  if (form_fits(planned->own, need)) return form_is_complete(planned->own) || mismatch(plan, planned->own, need);
+  if (planned->own.kind == FORM_INT && need.sign) planned->needed.sign = need.sign;
+  if (planned->own.lanes == 1 && need.lanes) planned->needed.lanes = need.lanes;
+  if (!form_fits(planned->needed, need) || !can_compute_in(plan, planned->needed))
+    return mismatch(plan, planned->own, need);
+  if (!planned->constant)
+    plan->cost += (planned->needed.sign != planned->own.sign) + (planned->needed.lanes != planned->own.lanes);
   return true;
 }
 
@@ -339,36 +341,36 @@ static Inst *convert(Builder *b, Inst *value, Form from, Form to) {
 static Inst *emit_term(const Plan *plan, Builder *b, const Term *term);
 
 static Inst *emit_opcode(const Plan *plan, Builder *b, const Term *term) {
-  const Step *step = &plan->steps[term - plan->result];
-  if (step->elided) return emit_term(plan, b, first_operand(term));
+  const TermPlan *planned = &plan->terms[term - plan->result];
+  if (planned->elided) return emit_term(plan, b, first_operand(term));
   Operand operands[MAX_TERMS];
   uint32_t i;
   for_each_operand(operand, i, term) {
     uint64_t word = 0;
-    if (plan->steps[operand - plan->result].literal) is_literal_index(plan, operand, &word);
-    operands[i] = plan->steps[operand - plan->result].literal ? WORD(word) : ID(emit_term(plan, b, operand));
+    if (plan->terms[operand - plan->result].literal) is_literal_index(plan, operand, &word);
+    operands[i] = plan->terms[operand - plan->result].literal ? WORD(word) : ID(emit_term(plan, b, operand));
   }
-  Inst *type = form_type(b->module, step->own);
+  Inst *type = form_type(b->module, planned->own);
   if (term->code == OpUndef) return make_undef(b->module, type);
   return emit(b, (Opcode)term->code, type, operands, term->count);
 }
 
 static Inst *emit_term(const Plan *plan, Builder *b, const Term *term) {
-  const Step *step = &plan->steps[term - plan->result];
+  const TermPlan *planned = &plan->terms[term - plan->result];
   Inst *value = named_value(plan, term);
   bool computed = !value || term != plan->result;
-  if (plan->may_declare && computed && has_unusual_width(step->own))
-    add_capability(b->module, width_capability(step->own));
+  if (plan->may_declare && computed && has_unusual_width(planned->own))
+    add_capability(b->module, width_capability(planned->own));
   if (term->kind == TERM_OPCODE) {
     value = emit_opcode(plan, b, term);
-  } else if (!value && step->own.kind == FORM_OTHER) {
-    value = make_null(b->module, step->own.other);
+  } else if (!value && planned->own.kind == FORM_OTHER) {
+    value = make_null(b->module, planned->own.other);
   } else if (!value) {
     Value lanes;
-    compute_constant(plan->bindings, term, step->own, &lanes);
-    value = constant_from_value(b->module, form_type(b->module, step->own), &lanes);
+    compute_constant(plan->bindings, term, planned->own, &lanes);
+    value = constant_from_value(b->module, form_type(b->module, planned->own), &lanes);
   }
-  return convert(b, value, step->own, step->needed);
+  return convert(b, value, planned->own, planned->needed);
 }
 
 Inst *emit_result(const Plan *plan, Builder *b) { return emit_term(plan, b, plan->result); }

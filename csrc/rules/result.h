@@ -5,11 +5,11 @@
 
 #include "rules/expression.h"
 
-typedef struct Step {
+typedef struct TermPlan {
   Form own;    /* What the term yields. */
   Form needed; /* What its user takes, which may differ in sign, or be a vector of it. */
   bool literal, constant, elided;
-} Step;
+} TermPlan;
 
 typedef struct Plan {
   Module *module;
@@ -18,7 +18,7 @@ typedef struct Plan {
   bool may_declare; /* Whether it may use what the module has no capability for. */
   uint32_t cost;    /* How many instructions it emits that will not fold. */
   char *problem;    /* NULL, or where to say in PROBLEM_SIZE characters why there is no plan. */
-  Step steps[MAX_TERMS];
+  TermPlan terms[MAX_TERMS];
 } Plan;
 
 enum { PROBLEM_SIZE = 160 };

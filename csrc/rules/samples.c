@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "rules/typing.h"
 #include "support/bits.h"
 
 static uint64_t sign_bit(Form form) { return (uint64_t)1 << (form.width - 1); }

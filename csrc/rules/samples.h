@@ -5,6 +5,13 @@
 
 enum { MAX_EDGES = 64 };
 
+static inline uint64_t next_random(uint64_t *state) {
+  *state += 0x9E3779B97F4A7C15U;
+  return hash_mix(hash_mix(*state, 0), 0);
+}
+
+static inline uint32_t random_below(uint64_t *state, uint32_t count) { return (uint32_t)(next_random(state) % count); }
+
 /* Where rules tend to go wrong, and the neighbours of the numbers that one rule mentions. */
 typedef struct Edges {
   uint64_t bits[MAX_EDGES];

@@ -11,12 +11,12 @@
 #include "rules/form.h"
 
 typedef enum SignatureFlag {
-  ONLY_VECTORS = 1 << 1,
-  ONLY_MATRICES = 1 << 2,
-  ANY_SHAPE = 1 << 3,
-  NOT_64_BITS = 1 << 4,
-  SHADERS_32_BITS = 1 << 5,
-  CHANGES_WIDTH = 1 << 6, /* Or, for a bitcast, type. */
+  ONLY_VECTORS = 1 << 0,
+  ONLY_MATRICES = 1 << 1,
+  ANY_SHAPE = 1 << 2,
+  NOT_64_BITS = 1 << 3,
+  SHADERS_32_BITS = 1 << 4,
+  CHANGES_WIDTH = 1 << 5, /* Or, for a bitcast, type. */
 } SignatureFlag;
 
 typedef struct Signature {

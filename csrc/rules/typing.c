@@ -1,6 +1,7 @@
 /* Types are chosen from the root down, at random where an opcode leaves a choice, and a dead end is thrown away. */
 #include "rules/typing.h"
 
+#include "rules/samples.h"
 #include "rules/signature.h"
 
 enum { ATTEMPTS = 6000, UNIFORM_ATTEMPTS = 480, MAX_SCALAR_TYPINGS = 96, MAX_VECTOR_TYPINGS = 24, MAX_VARIANTS = 3 };
@@ -14,7 +15,7 @@ typedef struct Chooser {
   bool uniform; /* Otherwise it is chosen only half the time. */
 } Chooser;
 
-static uint32_t pick(Chooser *c, uint32_t count) { return (uint32_t)(next_random(&c->random) % count); }
+static uint32_t pick(Chooser *c, uint32_t count) { return random_below(&c->random, count); }
 static bool follows_theme(Chooser *c) { return c->uniform || pick(c, 2); }
 
 static Form complete(Chooser *c, Form form, uint32_t flags) {

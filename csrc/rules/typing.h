@@ -5,9 +5,9 @@
 #include "rules/program.h"
 
 typedef struct Typing {
-  Form forms[MAX_PATTERN_TERMS]; /* For each term. A literal operand's has no kind, and as many lanes as it has values.
-                                  */
-  bool is_variant;               /* An earlier one differs from it in signs alone. */
+  /* For each term. A literal operand's has no kind, and as many lanes as it has values. */
+  Form forms[MAX_PATTERN_TERMS];
+  bool is_variant; /* An earlier one differs from it in signs alone. */
 } Typing;
 
 typedef VEC(Typing) TypingVec;
@@ -15,8 +15,3 @@ typedef VEC(Typing) TypingVec;
 /* Appends valid typings: scalars and vectors of every width and sign, and mixtures of them. Returns the opcode whose
  * types are not known, or OpNop. */
 Opcode list_typings(const Module *m, const Term *pattern, Arena *arena, TypingVec *out);
-
-static inline uint64_t next_random(uint64_t *state) {
-  *state += 0x9E3779B97F4A7C15U;
-  return hash_mix(hash_mix(*state, 0), 0);
-}
