@@ -34,7 +34,8 @@ describe("the built-in rules", function()
     local m = support.func(body, { returns = "%bool" })
     m:simplify_instructions()
     assert.valid_with(m, { has = "OpLogicalAnd" })
-    m = support.func(body, { returns = "%bool", capabilities = "PoisonFreezeKHR", extensions = "SPV_KHR_poison_freeze" })
+    m =
+      support.func(body, { returns = "%bool", capabilities = "PoisonFreezeKHR", extensions = "SPV_KHR_poison_freeze" })
     assert.is_false(m:simplify_instructions())
   end)
 
@@ -47,7 +48,7 @@ describe("the built-in rules", function()
       local before <close> = m:clone()
       m:run "--simplify-instructions --eliminate-dead-code"
       local same, difference = spv.compare(before, m)
-      assert(same ~= false, ("seed %d: %s"):format(seed, difference))
+      assert(same, ("seed %d: %s"):format(seed, difference))
       assert(length(m) <= length(before), seed)
       if length(m) < length(before) then shorter = shorter + 1 end
       m:run(FAST)
