@@ -7,6 +7,7 @@ typedef struct Summary {
   uint64_t as_of; /* The function's last edit when `own` was found. */
   uint32_t own;   /* Without its callees. */
   uint32_t effects, epoch;
+  bool loops;
 } Summary;
 
 static bool is_harmless_divisor(const Inst *inst) {
@@ -84,11 +85,32 @@ uint32_t inst_cost(Module *m, const Inst *inst) {
   return cost;
 }
 
+/* A logical pointer that is out of range is undefined behaviour, whether or not it is used. */
+static bool may_index_out_of_range(const Inst *chain) {
+  const Inst *type = type_pointee(inst_arg(chain, 0)->type);
+  for (uint32_t i = 1; i < chain->count; i++) {
+    int64_t index;
+    if (!type || !constant_index(inst_arg(chain, i), &index)) return true;
+    if (type->op != OpTypeRuntimeArray && (uint64_t)index >= type_member_count(type)) return true;
+    type = type_member(type, (uint64_t)index);
+  }
+  return false;
+}
+
+bool is_harmless(Module *m, const Inst *inst) {
+  if (is_plain_chain(inst) && !type_is_physical_pointer(m, inst->type) && may_index_out_of_range(inst)) return false;
+  return !inst_effects(m, inst);
+}
+
 bool can_speculate(Module *m, const Inst *inst) {
   enum { COSTLY = 4 };
   /* A guard may be all that keeps a shader from a descriptor that is not bound. */
   if (inst->op == OpLoad && pointer_space(inst_arg(inst, 0)) == SPACE_BUFFER) return false;
-  return !inst_effects(m, inst) && inst_cost(m, inst) < COSTLY;
+  return is_harmless(m, inst) && inst_cost(m, inst) < COSTLY;
+}
+
+bool is_convergent(Module *m, const Inst *inst) {
+  return inst_effects(m, inst) & EFFECT_CONVERGENT || needs_uniform_index(inst);
 }
 
 static bool touches_only_locals(const Inst *inst) {
@@ -104,10 +126,16 @@ static uint32_t own_effects(Module *m, const Function *fn) {
     for_each_inst(inst, block) {
       uint32_t possible = op_info(inst_op(inst))->effects;
       if (!possible || possible & EFFECT_BOUND || inst->op == OpFunctionCall || touches_only_locals(inst)) continue;
-      effects |= refine_effects(m, inst);
+      effects |= refine_effects(m, inst) | (needs_uniform_index(inst) ? EFFECT_CONVERGENT : 0);
     }
   }
   return effects;
+}
+
+static bool has_loop(const Function *fn) {
+  for_each_block(block, fn)
+    if (loop_merge(block)) return true;
+  return false;
 }
 
 static void summarize_functions(Module *m) {
@@ -122,12 +150,14 @@ static void summarize_functions(Module *m) {
     if (!fn->summary) fn->summary = NEW(&m->arena, Summary, 1);
     Summary *summary = fn->summary;
     uint64_t as_of = fn->last_edit + m->declaration_epoch;
-    if (summary->as_of != as_of) summary->own = own_effects(m, fn);
-    *summary = (Summary){as_of, summary->own, summary->own, m->pass_epoch};
+    if (summary->as_of != as_of) *summary = (Summary){as_of, own_effects(m, fn), .loops = has_loop(fn)};
+    summary->effects = summary->own;
+    summary->epoch = m->pass_epoch;
     vec_push(scratch, &work, fn);
   }
   while (work.count) {
     const Function *callee = vec_pop(&work);
+    if (callee->summary->loops && may_be_awaited(callee->summary->effects)) callee->summary->effects |= EFFECT_OBSERVED;
     for_each_use(use, &callee->inst) {
       Function *caller = inst_function(use->user);
       if (!caller || !caller->summary || !(callee->summary->effects & ~caller->summary->effects)) continue;

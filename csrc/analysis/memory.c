@@ -105,7 +105,7 @@ static void study_variables(Module *m) {
     Inst *content = variable_content(variable);
     uint32_t facts = decorated_facts(m, variable, content);
     uint32_t storage = variable_storage(variable);
-    if (storage == StorageClassWorkgroup && (!content || has_decoration(content, DecorationBlock)))
+    if (storage == StorageClassWorkgroup && (!content || has_decoration(innermost_element(content), DecorationBlock)))
       facts |= VARIABLE_OVERLAID;
     inst_extras(m, variable)->facts = facts;
     if (storage == StorageClassUniform || storage == StorageClassStorageBuffer)
@@ -147,6 +147,39 @@ bool is_in_bounds(Inst *pointer) {
     pointer = inst_arg(pointer, 0);
   }
   return inst_is(pointer, TRAIT_VARIABLE);
+}
+
+static bool has_varying_index(const Inst *chain, uint32_t end) {
+  for (uint32_t i = 1; i < MIN(end, chain->count); i++)
+    if (inst_arg(chain, i)->parent) return true;
+  return false;
+}
+
+static bool is_uniformly_indexed(const Inst *pointer) {
+  uint32_t storage = type_storage(pointer->type);
+  bool is_resource =
+      storage == StorageClassUniformConstant || storage == StorageClassUniform || storage == StorageClassStorageBuffer;
+  if (!is_resource && storage != StorageClassPushConstant) return false;
+  for (int steps = 0; steps < MAX_STEPS && (is_plain_chain(pointer) || pointer->op == OpCopyObject); steps++) {
+    const Inst *base = inst_arg(pointer, 0);
+    if (is_resource && pointer->flags & INST_NON_UNIFORM) return false;
+    if (!is_resource && has_varying_index(pointer, pointer->count)) return true;
+    /* A buffer's first index is a constant unless it picks a descriptor. */
+    if (base->op == OpVariable) return has_varying_index(pointer, 2);
+    pointer = base;
+  }
+  return false;
+}
+
+bool needs_uniform_index(const Inst *inst) {
+  if (is_plain_chain(inst)) return is_uniformly_indexed(inst);
+  for_each_arg(arg, inst)
+    if (inst_block(arg) && type_is_pointer(arg->type) && is_uniformly_indexed(arg)) return true;
+  return false;
+}
+
+bool is_bound_to_chain(const Module *m, const Inst *value) {
+  return m->structured && inst_is(value, TRAIT_ACCESS_CHAIN);
 }
 
 uint32_t access_mask(const Inst *access) {
@@ -213,6 +246,11 @@ bool is_distinct_root(Module *m, Inst *root) {
   return !(root_facts(m, root) & VARIABLE_OVERLAID) && pointer_space(root) != SPACE_OTHER;
 }
 
+bool has_overlapping_elements(Module *m, Inst *root) {
+  const Inst *content = root->op == OpVariable ? variable_content(root) : NULL;
+  return content && is_array(content) && pointer_space(root) == SPACE_BUFFER && !is_distinct_root(m, root);
+}
+
 static bool is_identified(const Inst *root) { return inst_is(root, TRAIT_VARIABLE) || root->op == OpFunctionParameter; }
 static bool is_local(const Inst *root) { return inst_is(root, TRAIT_VARIABLE) && root->parent; }
 
@@ -264,7 +302,7 @@ Alias pointer_alias(Module *m, Inst *a, Inst *b) {
   Path second;
   trace(&first, a);
   trace(&second, b);
-  if (first.base != second.base) return ALIAS_MAYBE;
+  if (first.base != second.base || has_overlapping_elements(m, first.base)) return ALIAS_MAYBE;
   bool same = first.count == second.count;
   for (uint32_t i = 1; i <= MIN(first.count, second.count); i++) {
     int64_t offset_a;

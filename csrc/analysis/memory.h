@@ -10,6 +10,13 @@ bool is_read_only(Module *m, Inst *pointer);
 /* Whether every index on the way from a variable is a constant within a length that is known now. */
 bool is_in_bounds(Inst *pointer);
 
+/* Whether `inst` makes or uses a pointer whose index must be the same in all the invocations that run it: into an array
+ * of descriptors without NonUniform, or into push constants. It may not move to where more invocations run together. */
+bool needs_uniform_index(const Inst *inst);
+/* Whether `value` is a pointer that takes its matrix layout and its coherence from the chain that made it. A phi or a
+ * parameter would lose them, so it is computed again where it is needed. */
+bool is_bound_to_chain(const Module *m, const Inst *value);
+
 /* The MemoryAccess mask of a load, store or copy; 0 for none. */
 uint32_t access_mask(const Inst *access);
 
@@ -36,6 +43,8 @@ typedef enum MemorySpace {
 MemorySpace pointer_space(Inst *pointer);
 /* Whether `root` is a variable, or a restricted parameter, that overlaps no other such root. */
 bool is_distinct_root(Module *m, Inst *root);
+/* Whether `root` is an array of buffers that may be the same memory. */
+bool has_overlapping_elements(Module *m, Inst *root);
 
 typedef enum Alias { ALIAS_NEVER, ALIAS_MAYBE, ALIAS_SAME } Alias;
 

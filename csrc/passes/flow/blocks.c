@@ -25,7 +25,7 @@ static bool can_take_role(Shaper *s, Block *first, const Block *second) {
   if (is_switch_target(first)) return false;
   if (loop) return !(s->work & WORK_EMPTY_FLOW) || !has_observed_call(s->module, first);
   /* After the loop, invocations that left in different iterations would run it together. */
-  return merge->op != OpLoopMerge || !is_convergent(s->module, first);
+  return merge->op != OpLoopMerge || !has_convergent_code(s->module, first);
 }
 
 static bool can_join(Shaper *s, Block *first, const Block *second) {

@@ -42,6 +42,9 @@ static bool is_bool_constant(const Inst *value, bool truth) {
   return value->type->op == OpTypeBool && constant_bits(value, &bits) && bits == truth;
 }
 
+/* A branch or a select hides poison on the side that it does not take, and a logical operation does not. */
+static bool may_hold_poison(const Module *m) { return has_capability(m, CapabilityPoisonFreezeKHR); }
+
 static bool needs_select(const Inst *a, const Inst *b) { return a != b && !is_undef(a) && !is_undef(b); }
 
 static Inst *choose(Chooser *c, const Inst *phi, Inst *if_true, Inst *if_false) {
@@ -50,8 +53,9 @@ static Inst *choose(Chooser *c, const Inst *phi, Inst *if_true, Inst *if_false) 
   bool true_if_so = if_true == condition || is_bool_constant(if_true, true);
   bool false_if_not = if_false == condition || is_bool_constant(if_false, false);
   if (true_if_so && false_if_not) return condition;
-  if (true_if_so) return EMIT(c->builder, OpLogicalOr, type, ID(condition), ID(if_false));
-  if (false_if_not) return EMIT(c->builder, OpLogicalAnd, type, ID(condition), ID(if_true));
+  if ((true_if_so || false_if_not) && !may_hold_poison(c->builder->module))
+    return EMIT(c->builder, true_if_so ? OpLogicalOr : OpLogicalAnd, type, ID(condition),
+                ID(true_if_so ? if_false : if_true));
   uint32_t lanes = type_lanes(type);
   if (lanes < COUNT_OF(c->widened) && c->widened[lanes]) {
     choice = EMIT(c->builder, OpSelect, type, ID(c->widened[lanes]), ID(if_true), ID(if_false));
@@ -250,7 +254,7 @@ bool chain_conditions(Shaper *s, Block *block) {
     const Way ways[] = {{NULL, block}, {NULL, second}};
     uint32_t tests =
         count_tests(condition, MAX_CHAINED_TESTS) + count_tests(inst_arg(second->body.last, 0), MAX_CHAINED_TESTS);
-    if (tests > MAX_CHAINED_TESTS || count_selects(m, shared, ways, 2)) continue;
+    if (tests > MAX_CHAINED_TESTS || count_selects(m, shared, ways, 2) || may_hold_poison(m)) continue;
     chain(s, block, side, second);
     return true;
   }

@@ -150,8 +150,9 @@ static bool may_hoist(Hoister *h, Inst *earlier, const Inst *inst, const Block *
   const Loop *loop = fork->flow->loop;
   if (loop && !(loop_contains(loop, a) && loop_contains(loop, b))) return false;
   const Block *anchor = facts_of(h, b)->anchor;
-  if ((effects & EFFECT_READS) || dominates(anchor, fork) || are_both_arms(fork, facts_of(h, a)->anchor, anchor))
-    return true;
+  if (dominates(anchor, fork)) return true;
+  if (is_convergent(m, inst) || is_convergent(m, earlier)) return false;
+  if ((effects & EFFECT_READS) || are_both_arms(fork, facts_of(h, a)->anchor, anchor)) return true;
   Facts *facts = facts_of(h, fork);
   if (!can_speculate(m, inst)) return false;
   if (!facts->spent && inst_cost(m, inst)) facts->spent = already_speculated(m, fork);

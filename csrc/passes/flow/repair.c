@@ -31,12 +31,13 @@ void promote_temporaries(Temporaries *t) {
   }
 }
 
-static bool can_be_phi(Module *m, Inst *type) {
-  return type_allows(m, type, ROLE_PHI) && type_allows(m, type, ROLE_UNDEF);
+static bool can_be_phi(Module *m, const Inst *value) {
+  return type_allows(m, value->type, ROLE_PHI) && type_allows(m, value->type, ROLE_UNDEF) &&
+         !is_bound_to_chain(m, value);
 }
 
 static bool can_carry_within(Module *m, Inst *value, uint32_t depth) {
-  if (!inst_block(value) || inst_is(value, TRAIT_VARIABLE) || can_be_phi(m, value->type)) return true;
+  if (!inst_block(value) || inst_is(value, TRAIT_VARIABLE) || can_be_phi(m, value)) return true;
   if (!depth || (value->op != OpSampledImage && (inst_effects(m, value) & ~(uint32_t)EFFECT_UNSAFE))) return false;
   for_each_arg(arg, value)
     if (!can_carry_within(m, arg, depth - 1)) return false;
@@ -63,7 +64,7 @@ static Inst *local_for(Mender *r, Inst *value) {
 static Inst *carry(Mender *r, Builder *b, Inst *value) {
   Module *m = r->temporaries.module;
   if (is_at_hand(value, b->block)) return value;
-  if (can_be_phi(m, value->type)) return emit_load(b, local_for(r, value));
+  if (can_be_phi(m, value)) return emit_load(b, local_for(r, value));
   Inst *copy = inst_clone(m, value, NULL);
   for (uint32_t i = 0; i < copy->count; i++)
     if (inst_arg(copy, i)) inst_set_arg(m, copy, i, carry(r, b, inst_arg(copy, i)));

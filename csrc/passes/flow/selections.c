@@ -49,13 +49,12 @@ static void find_convergent_loops(Shaper *s) {
     const Block *block = s->flow->order.items[i];
     if (inst_removed(&block->inst)) continue;
     const Loop *loop = block->flow->loop;
-    if (!loop || map_get(s->convergent_loops, &loop->header->inst) || !is_convergent(s->module, block)) continue;
+    if (!loop || map_get(s->convergent_loops, &loop->header->inst) || !has_convergent_code(s->module, block)) continue;
     while (loop && map_add(s->convergent_loops, &loop->header->inst)) loop = loop->parent;
   }
 }
 
-/* Invocations are promised to meet again at a merge block, but not at a continue target. */
-static bool can_meet_at(Shaper *s, const Block *exit) {
+bool can_meet_at(Shaper *s, const Block *exit) {
   const Inst *loop = continuing_at(s, exit);
   if (merging_at(s, exit)) return true;
   if (!s->convergent_loops) find_convergent_loops(s);

@@ -123,9 +123,9 @@ uint32_t side_taken(const Block *fork, const Block *source, const Block *join) {
   return 2;
 }
 
-bool is_convergent(Module *m, const Block *block) {
+bool has_convergent_code(Module *m, const Block *block) {
   for_each_inst(inst, block)
-    if (inst != block->body.last && (inst_effects(m, inst) & EFFECT_CONVERGENT)) return true;
+    if (inst != block->body.last && !is_debug(inst) && is_convergent(m, inst)) return true;
   return false;
 }
 

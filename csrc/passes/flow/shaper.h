@@ -112,7 +112,7 @@ void allow_wrapping(Module *m, Inst *inst);
 /* Which way, 0 or 1, the two-way `fork` went if control passes from `source` to `join`; 2 if the last analysis cannot
  * tell. */
 uint32_t side_taken(const Block *fork, const Block *source, const Block *join);
-bool is_convergent(Module *m, const Block *block);
+bool has_convergent_code(Module *m, const Block *block);
 /* The nesting depth of each block, by its number in `flow`. */
 uint32_t *nesting_depths(Arena *arena, const Flow *flow, uint32_t *deepest);
 
@@ -130,6 +130,9 @@ bool bypass_empty_block(Shaper *s, Block *block);
 
 /* selections.c */
 bool simplify_conditional(Shaper *s, Block *block);
+/* Whether `exit` can stand in for a merge block. Invocations are promised to meet again at one of those, but not at a
+ * continue target. */
+bool can_meet_at(Shaper *s, const Block *exit);
 bool skip_empty_merge(Shaper *s, Block *end);
 bool lift_arm(Shaper *s, Block *header);
 

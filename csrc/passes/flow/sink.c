@@ -56,7 +56,7 @@ static bool twins_are_alike(const Sinker *k) {
     if (twin->op != first->op || twin->type != first->type || twin->count != first->count) return false;
     if (!can_merge_decorations(first, twin)) return false;
   }
-  return true;
+  return !needs_uniform_index(first);
 }
 
 /* Moves the first twin to the start of the join, to stand for them all. */

@@ -119,7 +119,7 @@ static bool can_lead_directly(const Thread *t, const Edge *edge) {
   if (!is_exit(s, outcome) || (exited && exited->parent == &t->decider->inst)) return false;
   if (ended && ended->op == OpLoopMerge) return false;
   /* From inside a selection one can leave a loop, but not its continue construct; from inside an `if`, a switch too. */
-  if (!exited) return true;
+  if (!exited) return can_meet_at(t->shaper, outcome);
   if (exited->op == OpLoopMerge) return !dominates_structurally(inst_target(exited, 1), edge->source);
   return exited->next->op == OpSwitch && ended && ended->next->op != OpSwitch;
 }
@@ -292,7 +292,8 @@ static bool is_untouched(const Shaper *s, const Block *join) {
 
 uint32_t thread_jumps(Shaper *s) {
   uint32_t count = 0;
-  const Flow *flow = require_flow(s->module, s->fn);
+  const Flow *flow = s->flow = require_flow(s->module, s->fn);
+  s->convergent_loops = NULL;
   Temporaries temporaries = {s->module, s->fn, s->scratch};
   map_clear(s->marks);
   for (uint32_t i = 1; i < flow->reached; i++) {

@@ -34,7 +34,8 @@ static void mark_sure(Hoister *hoister, const Loop *loop) {
     for_each_inst(inst, block) {
       if (inst_is(inst, TRAIT_MERGE | TRAIT_TERMINATOR)) break;
       if (inst_effects(hoister->module, inst) & EFFECT_OBSERVED) return;
-      if (inst->type && op_info(inst_op(inst))->cost) map_put(hoister->sure, inst, (void *)loop);
+      if (inst->type && (op_info(inst_op(inst))->cost || is_plain_chain(inst)))
+        map_put(hoister->sure, inst, (void *)loop);
     }
     Block *next = sure_successor(loop, block);
     if (!in_loop(loop, next) || next->flow->number <= block->flow->number) return;
@@ -79,7 +80,7 @@ static const Loop *outermost_to_leave(Hoister *hoister, const Inst *inst, const 
   if (!inst->type || inst->op == OpPhi || is_debug(inst) || depends_on(hoister, inst, loop)) return NULL;
   uint32_t effects = inst_effects(m, inst);
   if (effects & ~(uint32_t)EFFECT_UNSAFE) return NULL;
-  bool harmless = hoister->thrifty ? can_speculate(m, inst) : !effects;
+  bool harmless = hoister->thrifty ? can_speculate(m, inst) : is_harmless(m, inst);
   const Loop *found = NULL;
   const Inst *guard = inst;
   bool sure = true;

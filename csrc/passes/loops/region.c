@@ -229,6 +229,10 @@ static bool is_used_beyond(const Closing *closing, const Inst *value) {
   return false;
 }
 
+static bool can_be_phi(Module *m, const Inst *value) {
+  return type_allows(m, value->type, ROLE_PHI) && !is_bound_to_chain(m, value);
+}
+
 static bool can_recompute(Module *m, const Inst *inst) {
   uint32_t effects = inst_effects(m, inst);
   return inst->op != OpPhi && !(effects & ~(uint32_t)EFFECT_UNSAFE);
@@ -242,7 +246,7 @@ static bool can_close(const Closing *closing) {
   for (uint32_t i = closing->count; i-- > closing->first;)
     for (Inst *inst = region->blocks.items[i]->body.last; inst; inst = inst->prev) {
       if (!inst->uses || !(map_number(region->marks, inst) || is_used_beyond(closing, inst))) continue;
-      if (type_allows(m, inst->type, ROLE_PHI) && (closing->door || type_allows(m, inst->type, ROLE_LOCAL))) continue;
+      if (can_be_phi(m, inst) && (closing->door || type_allows(m, inst->type, ROLE_LOCAL))) continue;
       if (!closing->door || !can_recompute(m, inst)) return false;
       for_each_arg(arg, inst) map_add(region->marks, arg);
     }
@@ -265,7 +269,7 @@ static void pass_through_variable(const Closing *closing, Inst *value) {
 
 static Inst *stand_in(const Closing *closing, Inst *value, const BlockVec *predecessors) {
   Module *m = closing->region->module;
-  if (!type_allows(m, value->type, ROLE_PHI)) {
+  if (!can_be_phi(m, value)) {
     Builder b = builder_at_start(m, closing->door);
     return builder_insert(&b, inst_clone(m, value, NULL));
   }

@@ -151,6 +151,13 @@ static bool has_non_uniform_index(const Source *source) {
   return false;
 }
 
+/* A local is how a shader gets round the rule that push constants and buffer descriptors take only uniform indices. */
+static bool needs_uniform_indices(const Source *source) {
+  if (variable_storage(source->pointer) == StorageClassPushConstant) return true;
+  return !source->count && pointer_space(source->pointer) == SPACE_BUFFER &&
+         is_array(variable_content(source->pointer));
+}
+
 static void propagate_copy(Module *m, Inst *variable, Inst *store, Arena *scratch) {
   Source source;
   uint32_t budget = 1 << 18;
@@ -158,6 +165,7 @@ static void propagate_copy(Module *m, Inst *variable, Inst *store, Arena *scratc
   if (!trace_value(m, value, &source, &budget, 0) || source.pointer == variable || !never_changes(m, source.pointer))
     return;
   if (!source_type(&source) || has_non_uniform_index(&source) || value->flags & INST_NON_UNIFORM) return;
+  if (needs_uniform_indices(&source) && classify_uses(variable) & USE_DYNAMIC) return;
   InstVec indices = {0};
   vec_push(scratch, &indices, source.pointer);
   for (uint32_t i = 0; i < source.count; i++)

@@ -60,6 +60,7 @@ static Location *locate_chain(Locations *all, Inst *chain, Location *at) {
   }
   for (; i < chain->count; i++) {
     bool fixed = constant_index(inst_arg(chain, i), &index);
+    if (i == 1 && has_overlapping_elements(all->module, inst_arg(chain, 0))) fixed = false;
     bool in_range = type && fixed && (uint64_t)index < type_member_count(type);
     /* C lets an index run on into the next member. */
     if (!type || (!in_range && !all->module->structured)) return anywhere_in_object(all, chain);
