@@ -308,8 +308,11 @@ end
 
 -- Methods.
 
-function core.methods.run(m, step, ...)
-  if ... ~= nil then core.fail "m:run takes one step; put several in a list: m:run { a, b }" end
+function core.methods.run(m, step, extra)
+  -- `require` also returns the path of its module, and `gsub` a count.
+  if extra ~= nil and type(extra) ~= "number" and not (type(extra) == "string" and extra:find "^[^-]") then
+    core.fail "m:run takes one step; put several in a list: m:run { a, b }"
+  end
   if type(m) ~= "userdata" then core.fail "call it with a colon: m:run(step)" end
   local changed = M.run_plan(m, M.compile(step))
   return changed

@@ -117,6 +117,11 @@ describe("a fixpoint", function()
     assert.same({ 0, 2, 0 }, { table.unpack(asked[1], 2) })
   end)
 
+  it("takes a step straight from require or gsub", function()
+    assert.is_false(sample():run("--null", "./pipeline.lua"))
+    assert.is_false(sample():run(("--X"):gsub("X", "null")))
+  end)
+
   it("just stops after the rounds that it was given", function()
     local step, state = editor(999)
     sample():run(spv.fixpoint(step, { rounds = 2 }))
