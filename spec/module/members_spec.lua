@@ -27,6 +27,16 @@ describe("eliminate_dead_members", function()
     assert.is_false(m:eliminate_dead_members())
   end)
 
+  it("leaves one member in a struct that has values, since drivers fail on an empty one", function()
+    local m = support.func(
+      "%unread = OpCompositeConstruct %s %x %y\nOpReturnValue %x",
+      { globals = "%s = OpTypeStruct %int %int" }
+    )
+    assert.is_true(m:eliminate_dead_members())
+    assert.matches("OpCompositeConstruct %%s %%x\n", support.text(m))
+    assert.is_false(m:eliminate_dead_members())
+  end)
+
   it("keeps types that are seen from outside", function()
     assert.is_false(reading("StorageBuffer", "Block"):eliminate_dead_members())
     assert.is_false(reading("Uniform", "BufferBlock"):eliminate_dead_members())

@@ -179,6 +179,8 @@ static void number_members(Members *s) {
     uint32_t live = 0;
     for (uint32_t i = 0; i < type->count; i++)
       if (numbers[i] != DEAD) numbers[i] = live++;
+    /* Drivers fail on a value of an empty struct, valid though it is. */
+    if (!live && type->typed_count) numbers[0] = live++;
     if (live == type->count || map_number(s->whole, type)) map_put(s->numbers, type, NULL);
   }
 }
