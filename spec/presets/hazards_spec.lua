@@ -80,6 +80,19 @@ describe("an access chain", function()
     assert.is_not_nil(last.block.loop)
   end)
 
+  it("into a row-major matrix is not passed to outlined code", function()
+    local source = [[
+      layout(buffer_reference, row_major) buffer R { mat4 m, n, o, p; };
+      layout(binding = 0) buffer B { R r; vec4 v[]; };
+      #define STEP(M, i) x = q.M[1]; v[i] = x; x = (x * x + x.yzwx) * sin(x) - cos(x.wzyx); v[i + 1] = x / (x + 2.0);
+      void main() { R q = r; vec4 x; STEP(m, 0) STEP(n, 2) STEP(o, 4) STEP(p, 6) }
+    ]]
+    assert.valid_with(
+      optimized(source, "comp", "-Os"),
+      { has = "OpFunctionCall", lacks = "OpFunctionParameter %_ptr_PhysicalStorageBuffer_v4float" }
+    )
+  end)
+
   it("into a row-major matrix is made again, not passed through a phi", function()
     local m = support.func(
       [[       OpBranch %loop

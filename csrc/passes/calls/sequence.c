@@ -4,7 +4,9 @@
 
 enum { MAX_FLOATING_TREE = 12, MAX_TOKEN_OPERANDS = 1024, MAX_UNSTRUCTURED_BLOCKS = 64, MAX_CONTEXT_DISTANCE = 32 };
 
-static bool can_cross_call(Module *m, Inst *type) {
+static bool can_cross_call(Module *m, const Inst *value) {
+  Inst *type = value->type;
+  if (is_bound_to_chain(m, value)) return false;
   return type_width(type) == 32 || (type_allows(m, type, ROLE_PHI) && type_allows(m, type, ROLE_UNDEF));
 }
 
@@ -16,7 +18,7 @@ static bool is_passable_pointer(const Inst *value) {
 }
 
 static bool can_pass(Module *m, const Inst *value) {
-  if (is_passable_pointer(value) || can_cross_call(m, value->type)) return true;
+  if (is_passable_pointer(value) || can_cross_call(m, value)) return true;
   Opcode type = inst_op(value->type);
   return value->op == OpFunctionParameter && (type == OpTypeImage || type == OpTypeSampler);
 }
@@ -89,7 +91,7 @@ static bool start_floating(Sequence *sequence, const Inst *inst) {
   Module *m = sequence->module;
   /* What nothing uses stays a token, or no token would account for its operands. */
   if (!inst->uses || inst->type->op == OpTypeVoid || inst->op == OpPhi || inst_is(inst, TRAIT_VARIABLE)) return false;
-  if (can_cross_call(m, inst->type) || inst_effects(m, inst) & ~(uint32_t)(EFFECT_UNSAFE | EFFECT_BOUND)) return false;
+  if (can_cross_call(m, inst) || inst_effects(m, inst) & ~(uint32_t)(EFFECT_UNSAFE | EFFECT_BOUND)) return false;
   uintptr_t size = 1;
   for_each_arg(arg, inst) size += map_number(sequence->floating, arg);
   if (size > MAX_FLOATING_TREE || inst->count > MAX_FLOATING_TREE) return false;
@@ -167,7 +169,7 @@ static bool is_movable(Module *m, const Inst *inst) {
   if (op_info(inst_op(inst))->effects == EFFECT_ALL && inst->op != OpFunctionCall) return false;
   /* In a shader, a rounded conversion may feed only stores. */
   if (m->structured && has_decoration(inst, DecorationFPRoundingMode)) return false;
-  return !inst->type || inst->type->op == OpTypeVoid || can_cross_call(m, inst->type);
+  return !inst->type || inst->type->op == OpTypeVoid || can_cross_call(m, inst);
 }
 
 static void read_token(Sequence *sequence, uint32_t at) {

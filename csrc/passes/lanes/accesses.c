@@ -42,6 +42,8 @@ static Inst *accessed_vector(Module *m, const Inst *access, int64_t *lane) {
   /* Without Aligned, a kernel's access of a vector promises more alignment than those of its lanes did. */
   bool is_simple = access_mask(access) == MemoryAccessAligned || (m->structured && !access_mask(access));
   if (!is_simple || (access->flags | chain->flags) & INST_OPAQUE || !is_plain_access(m, access)) return NULL;
+  /* In a shader, a rounded conversion may feed only stores. */
+  if (access->op == OpStore && has_decoration(inst_arg(access, 1), DecorationFPRoundingMode)) return NULL;
   return type_allows(m, type, ROLE_CONSTANT) ? type : NULL;
 }
 

@@ -38,7 +38,7 @@ static Uniformity mark_invariants(Region *region) {
       if (inst_is(inst, TRAIT_TERMINATOR) || inst->op == OpDemoteToHelperInvocation) continue;
       if (effects & EFFECT_CONVERGENT && (effects & EFFECT_ORDERS || !region->module->structured))
         needed = UNIFORM_IN_WORKGROUP;
-      bool fixed = !effects && inst->type;
+      bool fixed = inst->type && is_harmless(region->module, inst);
       for_each_arg(arg, inst) fixed = fixed && is_fixed(region, arg);
       if (fixed) map_add(region->copies, inst);
     }
