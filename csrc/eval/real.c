@@ -1,7 +1,7 @@
 /* One lane of the float instructions.
  *
- * What Vulkan defines by a formula is computed by that formula, rounding each operation. GLSL.std.450 leaves a function
- * undefined outside its domain, where OpenCL.std follows C.
+ * What Vulkan defines by a formula is computed by that formula, rounding each operation. Outside its domain a
+ * GLSL.std.450 function is taken as undefined, since devices differ there, and so is not folded. OpenCL.std follows C.
  */
 #include "eval/step.h"
 

@@ -1,6 +1,7 @@
 #include "format/input.h"
 
 #include "format/binary.h"
+#include "format/characters.h"
 
 typedef struct Span {
   const char *at, *end;
@@ -9,8 +10,6 @@ typedef struct Span {
 static bool starts_with(Span span, const char *prefix) {
   return (size_t)(span.end - span.at) >= strlen(prefix) && memcmp(span.at, prefix, strlen(prefix)) == 0;
 }
-
-static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 /* Skips white space, and comments from `comment` to the end of the line. */
 static Span skip_comments(Span span, const char *comment) {
@@ -21,11 +20,6 @@ static Span skip_comments(Span span, const char *comment) {
     else break;
   }
   return span;
-}
-
-static int hex_digit(char c) {
-  if (c >= '0' && c <= '9') return c - '0';
-  return (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : -1;
 }
 
 /* The braces and comments are those that compilers write around an array for C. */
@@ -43,9 +37,9 @@ static bool take_hex(Span *span, uint32_t width, uint32_t *value) {
   else if (starts_with(*span, "x") || starts_with(*span, "X")) span->at++;
   else prefixed = false;
   uint32_t digits = 0;
-  for (*value = 0; digits < width && span->at < span->end && hex_digit(*span->at) >= 0; digits++)
-    *value = *value << 4 | (uint32_t)hex_digit(*span->at++);
-  if (!digits || (prefixed && span->at < span->end && hex_digit(*span->at) >= 0)) return false;
+  for (*value = 0; digits < width && span->at < span->end && digit_value(*span->at) < 16; digits++)
+    *value = *value << 4 | digit_value(*span->at++);
+  if (!digits || (prefixed && span->at < span->end && digit_value(*span->at) < 16)) return false;
   *span = skip_separators(*span);
   return true;
 }

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "format/characters.h"
+
 void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) {
   size_t line = 1;
   size_t column = 1;
@@ -18,8 +20,6 @@ void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) {
   va_end(arguments);
   fail(lexer->errors, "line %zu, column %zu: %s", line, column, reason);
 }
-
-static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 __attribute__((noinline)) static const char *skip_blanks(const char *at, const char *end) {
   while (at < end && (is_blank(*at) || *at == ';'))

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "format/characters.h"
 #include "grammar/grammar.h"
 #include "support/bits.h"
 
@@ -30,12 +31,6 @@ NumberFormat float_format(uint32_t width, uint32_t encoding) {
 static uint32_t fraction_bits(NumberFormat format) { return format.width - 1U - format.exponent_bits; }
 static int exponent_bias(NumberFormat format) { return (1 << (format.exponent_bits - 1)) - 1; }
 static uint64_t infinity_bits(NumberFormat format) { return low_bits(format.exponent_bits) << fraction_bits(format); }
-
-/* 16 or more for what is no digit. */
-static uint32_t digit_value(char c) {
-  if (c >= '0' && c <= '9') return (uint32_t)(c - '0');
-  return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (uint32_t)((c | 0x20) - 'a' + 10) : 16;
-}
 
 static bool take_sign(const char **at, const char *end) {
   return *at < end && (**at == '-' || **at == '+') && *(*at)++ == '-';

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "format/characters.h"
 #include "ir/requirement.h"
 
 typedef struct Parser {
@@ -24,7 +25,7 @@ static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 static bool is_word_char(char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
 
 static void skip_space(Parser *p) {
-  while (p->at < p->end && (*p->at == ' ' || (*p->at >= '\t' && *p->at <= '\r'))) p->at++;
+  while (p->at < p->end && is_blank(*p->at)) p->at++;
 }
 
 static bool accept(Parser *p, char c) {

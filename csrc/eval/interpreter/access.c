@@ -126,14 +126,6 @@ static void atomic(Machine *machine, Thread *thread, const Code *code) {
   }
 }
 
-static Cell convert_float(Cell cell, Shape from, Shape to, const Modes *modes) {
-  Value value, result = {.shape = to};
-  cells_to_value(&cell, from, &value);
-  if (evaluate(OpFConvert, &value, 1, modes, &result) == OUTCOME_UNSUPPORTED) return UNDEFINED_CELL;
-  value_to_cells(&result, &cell);
-  return cell;
-}
-
 /* vloadn, vstoren, and their relatives on half floats. */
 static void vector_access(Machine *machine, Thread *thread, const Code *code, bool storing) {
   Opcode op = code->op;
@@ -149,7 +141,7 @@ static void vector_access(Machine *machine, Thread *thread, const Code *code, bo
   pointer.cell.undefined |= arg_cells(thread, code, storing)->undefined;
   for (uint32_t i = 0; i < shape.lanes; i++, pointer.cell.bits += shape_bytes(stored)) {
     Cell cell = storing ? arg_cells(thread, code, 0)[i] : load_number(machine, thread, pointer, stored);
-    if (half) cell = convert_float(cell, storing ? lane : stored, storing ? stored : lane, &modes);
+    if (half) cell = compute_unary(OpFConvert, storing ? lane : stored, storing ? stored : lane, cell, &modes);
     if (storing) store_number(machine, thread, pointer, stored, cell);
     else result_cells(thread, code)[i] = cell;
   }

@@ -19,6 +19,14 @@ void value_to_cells(const Value *value, Cell *cells) {
     cells[i] = (Cell){value->lanes[i], .undefined = value->undefined >> i & 1};
 }
 
+Cell compute_unary(Opcode op, Shape from, Shape to, Cell cell, const Modes *modes) {
+  Value value, result = {.shape = to};
+  cells_to_value(&cell, from, &value);
+  if (evaluate(op, &value, 1, modes, &result) == OUTCOME_UNSUPPORTED) return UNDEFINED_CELL;
+  value_to_cells(&result, &cell);
+  return cell;
+}
+
 Cell compute_lane(Opcode op, Shape shape, Cell a, Cell b) {
   Value args[2], result;
   cells_to_value(&a, shape, &args[0]);

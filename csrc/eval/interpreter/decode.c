@@ -171,10 +171,7 @@ const Routine *routine_of(Machine *machine, Function *fn) {
   for_each_parameter(parameter, fn) {
     routine->parameters[count++] = *place_result(machine, routine, parameter);
     Slot *copy = &routine->parameters[count++];
-    for_each_note(note, parameter) {
-      if (note_decoration(note) != DecorationFuncParamAttr || inst_word(note, 1) != FunctionParameterAttributeByVal)
-        continue;
-      if (parameter->type->op != OpTypePointer) continue;
+    if (parameter->type->op == OpTypePointer && has_attribute(parameter, FunctionParameterAttributeByVal)) {
       *copy = (Slot){type_of(machine, type_pointee(parameter->type)), new_cells(machine, 1)};
       copy->fixed->bits = add_local_memory(machine, copy->type, StorageClassFunction, NULL);
     }

@@ -179,14 +179,6 @@ static Cell all_equal(const Group *g) {
   return equal;
 }
 
-static Cell unary(Opcode op, Shape shape, Cell cell) {
-  Value value, out = {.shape = shape};
-  cells_to_value(&cell, shape, &value);
-  if (evaluate(op, &value, 1, NULL, &out) == OUTCOME_UNSUPPORTED) return UNDEFINED_CELL;
-  value_to_cells(&out, &cell);
-  return cell;
-}
-
 static Cell read_ballot(const Group *g, uint32_t who) {
   Opcode op = g->code->op;
   Cell mask = *operand(g, who, op == OpGroupNonUniformBallotBitCount);
@@ -198,10 +190,11 @@ static Cell read_ballot(const Group *g, uint32_t who) {
   if (op == OpGroupNonUniformBallotBitCount) {
     uint64_t how = operand(g, who, 0)->bits;
     if (how != GroupOperationReduce) mask.bits &= low_bits(who + (how == GroupOperationInclusiveScan));
-    return unary(OpBitCount, int_shape(32), mask);
+    return compute_unary(OpBitCount, int_shape(32), int_shape(32), mask, NULL);
   }
   mask.undefined |= mask.bits == 0;
-  return unary(op == OpGroupNonUniformBallotFindLSB ? GLSL_FindILsb : GLSL_FindUMsb, int_shape(32), mask);
+  Opcode find = op == OpGroupNonUniformBallotFindLSB ? GLSL_FindILsb : GLSL_FindUMsb;
+  return compute_unary(find, int_shape(32), int_shape(32), mask, NULL);
 }
 
 static bool quad_is_whole(const Group *g, uint32_t who) {
@@ -224,7 +217,8 @@ static Cell derivative(const Group *g, uint32_t who, uint32_t lane) {
   Cell dx = difference(g, who, lane, 1, fine), dy = difference(g, who, lane, 2, fine);
   if (op == OpDPdx || op == OpDPdxFine || op == OpDPdxCoarse) return dx;
   if (op == OpDPdy || op == OpDPdyFine || op == OpDPdyCoarse) return dy;
-  return compute_lane(OpFAdd, shape, unary(GLSL_FAbs, shape, dx), unary(GLSL_FAbs, shape, dy));
+  return compute_lane(OpFAdd, shape, compute_unary(GLSL_FAbs, shape, shape, dx, NULL),
+                      compute_unary(GLSL_FAbs, shape, shape, dy, NULL));
 }
 
 static void execute_one(const Group *g, uint32_t who) {

@@ -257,6 +257,8 @@ uint64_t array_length(Machine *machine, Pointer array, const Type *type);
 /* compute.c. `frame` is NULL for a specialization constant. */
 void cells_to_value(const Cell *cells, Shape shape, Value *value);
 void value_to_cells(const Value *value, Cell *cells);
+/* An operation on one lane of one operand. `modes` may be NULL. */
+Cell compute_unary(Opcode op, Shape from, Shape to, Cell cell, const Modes *modes);
 /* A binary operation on one lane. */
 Cell compute_lane(Opcode op, Shape shape, Cell a, Cell b);
 /* Like the others below, it returns false if the instruction is not its kind. */
