@@ -93,6 +93,7 @@ void forward_block(Shaper *s, Block *block) {
     settle_phis(m, target);
     for_each_phi(phi, block) inst_prepend(m, phi, &target->inst);
   }
+  hand_on_debug_values(m, block, target);
   save_declarations(m, block, edge_source(skip_to_edge(block->inst.uses)));
   for_each_edge_into(edge, block) {
     Block *source = edge_source(edge);

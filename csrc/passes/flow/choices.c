@@ -29,7 +29,7 @@ static uint32_t speculation_cost(Module *m, const Block *block) {
 
 bool can_speculate_block(Module *m, const Block *block) { return speculation_cost(m, block) != TOO_COSTLY; }
 
-/* Debug values go with their block: they held only on its path, and the phi's own follows. */
+/* Debug values stay behind, since they hold only on that path. */
 void speculate_block(Builder *b, Block *body) {
   for_each_inst(inst, body)
     if (!inst_is(inst, TRAIT_MERGE | TRAIT_TERMINATOR) &&
@@ -187,8 +187,11 @@ bool convert_branch(Shaper *s, Block *block) {
   if (!conversion_pays(s, block, join, ways, count)) return false;
 
   Builder b = builder_before(m, block->body.last);
-  for (uint32_t i = 0; i < count; i++)
-    if (ways[i].body && !repeats_earlier(ways, i)) speculate_block(&b, ways[i].body);
+  for (uint32_t i = 0; i < count; i++) {
+    if (!ways[i].body || repeats_earlier(ways, i)) continue;
+    speculate_block(&b, ways[i].body);
+    hand_on_debug_values(m, ways[i].body, join);
+  }
   select_phi_inputs(&b, block, join, ways, count);
   inst_rewrite(m, block->body.last, OpBranch, OPERANDS(LABEL(join)));
   bool cut_off = s->cut_off, ends_in_body = false;
@@ -224,6 +227,7 @@ static void chain(Shaper *s, Block *block, uint32_t side, Block *second) {
   Inst *branch = block->body.last, *first = inst_arg(branch, 0), *next = inst_arg(second->body.last, 0);
   Builder b = builder_before(m, branch);
   speculate_block(&b, second);
+  hand_on_debug_values(m, second, onward);
   Chooser chooser = {&b, first};
   for_each_phi(phi, shared) {
     Inst *inputs[2] = {phi_input(phi, second), phi_input(phi, block)};

@@ -19,6 +19,10 @@ bool can_carry(Module *m, Inst *value);
  * are computed again where they are used. It costs a walk of the function, so reroute everything first. */
 void repair_dominance(Module *m, Function *fn);
 
+/* Before `from` is removed, tells `to`, which follows it, of the source variables that it set: of their values if no
+ * other way leads there, and otherwise that they are unknown. */
+void hand_on_debug_values(Module *m, Block *from, Block *to);
+
 void merge_returns(Module *m, Function *fn, PassCall *call);
 void wrap_kills(Module *m, PassCall *call);
 /* Inlines every call that can be, or those that pass images and samplers; the callees stay. */
