@@ -118,6 +118,7 @@ static void expect_debug(Verifier *v, const Inst *inst, uint32_t i, Opcode expec
 
 void verify_debug(Verifier *v, const Inst *inst) {
   REQUIRE(v, inst, inst->type->op == OpTypeVoid, "its result type must be void");
+  REQUIRE(v, inst, !inst->parent || !inst->uses, "debug information that is used cannot stand in a block");
   if (op_info(inst_op(inst))->set == SetDebugInfo) return;
   switch (debug_op(inst)) {
   case ShaderDebug_DebugDeclare:

@@ -27,6 +27,8 @@ static Shape scalar_shape(Verifier *v, const Inst *type) {
   REQUIRE(v, type, is_ieee ? width == 16 || width == 32 || width == 64 : width && width <= 64,
           "a width of %u bits is not supported", width);
   REQUIRE(v, type, type->op != OpTypeInt || inst_word(type, 1) <= 1, "the signedness must be 0 or 1");
+  REQUIRE(v, type, type->op != OpTypeInt || !inst_word(type, 1) || !has_capability(v->module, CapabilityKernel),
+          "with the Kernel capability, the signedness must be 0");
   return make_shape(type->op == OpTypeInt ? SHAPE_INT : SHAPE_FLOAT, 1, width);
 }
 
@@ -174,7 +176,9 @@ static void verify_global_value(Verifier *v, const Inst *inst) {
   else verify_signature(v, inst);
   if (inst->op != OpConstantComposite && inst->op != OpConstantCompositeReplicateEXT) return;
   for_each_arg(member, inst)
-    REQUIRE(v, inst, is_constant(member) || is_undef(member) || !v->module->structured || tolerate_illegal(v),
+    REQUIRE(v, inst,
+            is_constant(member) || is_undef(member) || member->op == OpPoisonKHR || !v->module->structured ||
+                tolerate_illegal(v),
             "its members must be constants, and not specialization constants");
 }
 

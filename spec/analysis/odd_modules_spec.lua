@@ -46,6 +46,12 @@ describe("an odd module", function()
     end
   )
 
+  it("keeps the merge block of a kernel's selection out of the entry block", function()
+    local body = [[OpBranch %join  %join = OpLabel  OpBranch %arm  %arm = OpLabel  OpBranch %header
+      %header = OpLabel  OpSelectionMerge %join None  OpBranchConditional %true %arm %exit  %exit = OpLabel  OpReturn]]
+    assert.matches("OpReturn", after("--merge-blocks", exporting(KERNEL, "", body)))
+  end)
+
   it("keeps a dead block before the dead merge block that uses its value", function()
     local body = [[OpBranch %a  %a = OpLabel  OpBranch %loop
       %loop = OpLabel  OpLoopMerge %exit %next None  OpBranch %next

@@ -96,6 +96,26 @@ describe("the verifier", function()
     refused_code("the result must be floating-point", "%r = OpGroupFAddNonUniformAMD %int %uint_3 Reduce %x")
   end)
 
+  it(
+    "wants debug information that is used to be global",
+    function()
+      support.raises(
+        "cannot stand in a block",
+        support.module,
+        [[
+      OpCapability Shader  %set = OpExtInstImport "OpenCL.DebugInfo.100"  OpMemoryModel Logical GLSL450
+      %void = OpTypeVoid  %F = OpTypeFunction %void  %f = OpFunction %void None %F  %entry = OpLabel
+      %deref = OpExtInst %void %set DebugOperation Deref  %path = OpExtInst %void %set DebugExpression %deref
+      OpReturn  OpFunctionEnd]]
+      )
+    end
+  )
+
+  it("allows kernels no signed type", function()
+    local text = "OpCapability Kernel  OpMemoryModel Logical OpenCL  %int = OpTypeInt 32 1"
+    support.raises("the signedness must be 0", support.module, text)
+  end)
+
   it("lets no header be its own merge block, even in a kernel", function()
     local loop = "OpBranch %a \n %a = OpLabel \n OpLoopMerge %a %a None \n OpBranch %a"
     support.raises("its own merge block", support.kernel, loop)

@@ -30,9 +30,8 @@ static bool can_take_role(Shaper *s, Block *first, const Block *second) {
 
 static bool can_join(Shaper *s, Block *first, const Block *second) {
   if (first == second || first->body.last->op != OpBranch) return false;
-  /* In a kernel, a block that nothing branches back to may declare a loop, and name itself. */
-  if (block_merge(second) && first == entry_block(block_function(first)) && block_merge(second)->op == OpLoopMerge)
-    return false;
+  /* A kernel's merge instructions may name any block but the entry, and their own as a continue target. */
+  if (!s->module->structured && second->inst.uses->next) return false;
   if (heads_loop(first)) {
     Opcode op = inst_op(second->body.last);
     if (terminator_prefix(second) || (op != OpBranch && op != OpBranchConditional)) return false;
