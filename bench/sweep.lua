@@ -165,19 +165,19 @@ local function run(original, flag)
 end
 
 ---A pass that needs a newer SPIR-V raises the version, and so needs a newer Vulkan.
-local function environment(flags, binary, input)
-  return binary:sub(5, 8) == input:sub(5, 8) and flags
-    or flags:gsub("vulkan1%.0", "vulkan1.1"):gsub("spv1%.[0-2]", "spv1.3")
+local function environment(flags, binary)
+  if ("=I4"):unpack(binary, 5) < 0x10300 then return flags end
+  return (flags:gsub("vulkan1%.0", "vulkan1.1"):gsub("spv1%.[0-2]", "spv1.3"))
 end
 
-local function validate(path, fresh, flags, input)
+local function validate(path, fresh, flags)
   shell("rm -rf %s && mkdir %s", SCRATCH, SCRATCH)
   for i, trial in ipairs(fresh) do
     core.write_file(("%s/%d.spv"):format(SCRATCH, i), trial.binary)
   end
   if select(2, shell("spirv-val " .. flags .. " %s", SCRATCH)) then return end
   for i, trial in ipairs(fresh) do
-    local command = "spirv-val " .. environment(flags, trial.binary, input) .. " %s"
+    local command = "spirv-val " .. environment(flags, trial.binary) .. " %s"
     local output, valid = shell(command, ("%s/%d.spv"):format(SCRATCH, i))
     if not valid then fault(path, trial, output) end
   end
