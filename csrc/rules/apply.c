@@ -91,6 +91,14 @@ static uint32_t freed_count(const Firing *f, const Term *result) {
   return count;
 }
 
+/* A test seldom has a precision of its own, so what it looks at tells. */
+static bool is_relaxed_test(const Inst *inst) {
+  if (!type_is_bool(inst->type)) return false;
+  for_each_arg(arg, inst)
+    if (arg->parent && !type_is_bool(arg->type) && !(arg->flags & INST_RELAXED)) return false;
+  return true;
+}
+
 /* What is new keeps the restrictions of any matched instruction, and the licences of all. */
 static void inherit_decorations(const Firing *f, Inst *first, const Inst *value) {
   Module *m = f->run->module;
@@ -100,7 +108,7 @@ static void inherit_decorations(const Firing *f, Inst *first, const Inst *value)
   bool has_mode = false;
   for_each_matched(inst, f) {
     any |= inst->flags;
-    if (!type_is_bool(inst->type) || inst == f->root) all &= inst->flags;
+    if (inst == f->root || !is_relaxed_test(inst)) all &= inst->flags;
     has_mode |= has_decoration(inst, DecorationFPFastMathMode);
   }
   if (has_mode) {

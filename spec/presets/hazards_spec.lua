@@ -190,6 +190,26 @@ describe("a jump to a continue target", function()
   it("does not if the invocations must meet again", function() assert.is_false(threaded "barrier();") end)
 end)
 
+describe("a relaxed choice of the smaller number", function()
+  local function relaxes(decorations)
+    local m = support.func(
+      [[%less = OpSLessThan %bool %x %y
+      %choice = OpSelect %int %less %x %y
+                OpReturnValue %choice]],
+      { decorations = "OpDecorate %choice RelaxedPrecision " .. decorations }
+    )
+    m:run "-O"
+    assert.valid_with(m, { has = "SMin" })
+    return all(m, "OpReturnValue")[1][1]:decoration "RelaxedPrecision" ~= nil
+  end
+
+  it("does not relax the comparison", function() assert.is_false(relaxes "") end)
+  it(
+    "stays relaxed if both numbers are",
+    function() assert.is_true(relaxes "OpDecorate %x RelaxedPrecision OpDecorate %y RelaxedPrecision") end
+  )
+end)
+
 describe("poison on the side not taken", function()
   it("is kept out of logical operations", function()
     local m = support.kernel(
