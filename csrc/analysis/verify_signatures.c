@@ -151,6 +151,20 @@ static const char signatures[OPCODE_COUNT][8] = {
   [OpGroupNonUniformLogicalAnd] = "bK=j", [OpGroupNonUniformLogicalOr] = "bK=j", [OpGroupNonUniformLogicalXor] = "bK=j",
   [OpSDot] = "Ijj", [OpUDot] = "Ijj", [OpSUDot] = "Ijj", [OpSDotAccSat] = "Ijj=", [OpUDotAccSat] = "Ijj=",
   [OpSUDotAccSat] = "Ijj=",
+  [OpGroupIMulKHR] = "iK=", [OpGroupFMulKHR] = "fK=", [OpGroupBitwiseAndKHR] = "iK=", [OpGroupBitwiseOrKHR] = "iK=",
+  [OpGroupBitwiseXorKHR] = "iK=", [OpGroupLogicalAndKHR] = "bK=", [OpGroupLogicalOrKHR] = "bK=",
+  [OpGroupLogicalXorKHR] = "bK=", [OpGroupNonUniformQuadAllKHR] = "BB", [OpGroupNonUniformQuadAnyKHR] = "BB",
+  [OpSubgroupAllKHR] = "BB", [OpSubgroupAnyKHR] = "BB", [OpSubgroupAllEqualKHR] = "Bl", [OpSubgroupBallotKHR] = "QB",
+  [OpSubgroupFirstInvocationKHR] = "l=", [OpSubgroupReadInvocationKHR] = "l=I", [OpSubgroupShuffleINTEL] = "l=I",
+  [OpSubgroupShuffleXorINTEL] = "l=I", [OpGroupAsyncCopy] = ".KppII.",
+  /* The other instructions whose operands a pass or the interpreter reads. */
+  [OpRawAccessChainNV] = "ppI", [OpSizeOf] = "I.", [OpCooperativeMatrixLoadKHR] = "mpII.",
+  [OpCooperativeMatrixStoreKHR] = "-pmII.", [OpCooperativeMatrixLoadNV] = "mpIB.",
+  [OpCooperativeMatrixStoreNV] = "-pmIB.", [OpCooperativeMatrixMulAddKHR] = "mm", [OpCooperativeMatrixLengthKHR] = "IT",
+  [OpCooperativeMatrixLengthNV] = "IT", [OpEmitStreamVertex] = "-I", [OpEndStreamPrimitive] = "-I",
+  [OpSetMeshOutputsEXT] = "-I", [OpEmitMeshTasksEXT] = "-IIIp", [OpTraceRayKHR] = "-.", [OpExecuteCallableKHR] = "-Ip",
+  [OpReportIntersectionKHR] = "BFI", [OpRayQueryInitializeKHR] = "-p.", [OpReadClockKHR] = "jK",
+  [OpIsHelperInvocationEXT] = "B", [OpConvertUToAccelerationStructureKHR] = ".j",
   /* Graphs. */
   [OpGraphInputARM] = ".I", [OpGraphSetOutputARM] = "-.I",
   /* GLSL.std.450, but for what is lane-wise on floats. */

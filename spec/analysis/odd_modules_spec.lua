@@ -52,6 +52,11 @@ describe("an odd module", function()
     assert.matches("OpReturn", after("--merge-blocks", exporting(KERNEL, "", body)))
   end)
 
+  it("freezes no array length at zero", function()
+    local m = exporting(SHADER, "%n = OpSpecConstant %int 0  %A = OpTypeArray %int %n", "OpReturn")
+    support.raises("must be at least 1", after, "--freeze-spec-const", m)
+  end)
+
   it("keeps a dead block before the dead merge block that uses its value", function()
     local body = [[OpBranch %a  %a = OpLabel  OpBranch %loop
       %loop = OpLabel  OpLoopMerge %exit %next None  OpBranch %next

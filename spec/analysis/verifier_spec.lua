@@ -52,6 +52,7 @@ describe("the verifier", function()
     refused_code("does not point at", variable .. "%r = OpAccessChain %ptr_Function_int %p %int_1", parts)
     refused_code("operand 2 has the wrong type", variable .. "OpStore %p %x", parts)
     refused_code("must be a pointer", "%r = OpLoad %int %x")
+    refused_code("must be a pointer", "%r = OpRawAccessChainNV %ptr_Function_int %int %x %x %x")
     refused_code("variables must come first", "%r = OpIAdd %int %x %y \n" .. variable, parts)
   end)
 

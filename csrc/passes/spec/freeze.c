@@ -25,6 +25,9 @@ static Opcode frozen(Opcode op) {
 
 void freeze_spec_constants(Module *m, PassCall *call) {
   (void)call;
+  for_each_global(inst, m)
+    if (inst->op == OpSpecConstant && empties_array(inst, inst->operands[0].bits & low_bits(type_width(inst->type))))
+      fail(&m->errors, "%%%u is the length of an array, so its default must be at least 1", inst_id(m, inst));
   for_each_global(inst, m) {
     Opcode op = frozen(inst_op(inst));
     if (op == OpNop) continue;
