@@ -155,10 +155,10 @@ static const char signatures[OPCODE_COUNT][8] = {
   [OpGroupBitwiseXorKHR] = "iK=", [OpGroupLogicalAndKHR] = "bK=", [OpGroupLogicalOrKHR] = "bK=",
   [OpGroupLogicalXorKHR] = "bK=", [OpGroupNonUniformQuadAllKHR] = "BB", [OpGroupNonUniformQuadAnyKHR] = "BB",
   [OpSubgroupAllKHR] = "BB", [OpSubgroupAnyKHR] = "BB", [OpSubgroupAllEqualKHR] = "Bl", [OpSubgroupBallotKHR] = "QB",
-  [OpSubgroupFirstInvocationKHR] = "l=", [OpSubgroupReadInvocationKHR] = "l=I", [OpSubgroupShuffleINTEL] = "l=I",
-  [OpSubgroupShuffleXorINTEL] = "l=I", [OpGroupAsyncCopy] = ".KppII.",
+  [OpSubgroupFirstInvocationKHR] = "l=", [OpSubgroupReadInvocationKHR] = "l=I", [OpSubgroupShuffleINTEL] = ".=I",
+  [OpSubgroupShuffleXorINTEL] = ".=I", [OpGroupAsyncCopy] = ".KppII.",
   /* The other instructions whose operands a pass or the interpreter reads. */
-  [OpRawAccessChainNV] = "ppI", [OpSizeOf] = "I.", [OpCooperativeMatrixLoadKHR] = "mpII.",
+  [OpRawAccessChainNV] = "ppI", [OpCooperativeMatrixLoadKHR] = "mpII.",
   [OpCooperativeMatrixStoreKHR] = "-pmII.", [OpCooperativeMatrixLoadNV] = "mpIB.",
   [OpCooperativeMatrixStoreNV] = "-pmIB.", [OpCooperativeMatrixMulAddKHR] = "mm", [OpCooperativeMatrixLengthKHR] = "IT",
   [OpCooperativeMatrixLengthNV] = "IT", [OpEmitStreamVertex] = "-I", [OpEndStreamPrimitive] = "-I",
@@ -251,7 +251,9 @@ static void verify_loose_operand(Verifier *v, const Inst *inst, uint32_t i) {
   if (is_function(def))
     REQUIRE(v, inst, inst_is(inst, TRAIT_GLOBAL) || op_info(inst_op(inst))->effects & EFFECT_OBSERVED,
             "operand %u cannot be a function", i + 1);
-  else REQUIRE(v, inst, !def->type || def->type->op != OpTypeVoid, "operand %u has no value", i + 1);
+  else
+    REQUIRE(v, inst, !def->type || def->type->op != OpTypeVoid || def->op == OpAsmINTEL, "operand %u has no value",
+            i + 1);
 }
 
 static inline void verify_operand(Verifier *v, const Inst *inst, uint32_t i, char code) {
