@@ -171,11 +171,24 @@ static bool is_uniformly_indexed(const Inst *pointer) {
   return false;
 }
 
-bool needs_uniform_index(const Inst *inst) {
-  if (is_plain_chain(inst)) return is_uniformly_indexed(inst);
-  for_each_arg(arg, inst)
-    if (inst_block(arg) && type_is_pointer(arg->type) && is_uniformly_indexed(arg)) return true;
+static bool leads_to_resource(const Inst *value) {
+  if (value->op == OpLoad) return type_storage(inst_arg(value, 0)->type) == StorageClassUniformConstant;
+  return value->op == OpSampledImage || value->op == OpImage || value->op == OpImageTexelPointer;
+}
+
+static bool takes_uniform_resource(const Inst *inst, uint32_t depth) {
+  for_each_arg(arg, inst) {
+    if (!inst_block(arg) || !arg->type) continue;
+    if (leads_to_resource(arg) ? depth && !(arg->flags & INST_NON_UNIFORM) && takes_uniform_resource(arg, depth - 1)
+                               : type_is_pointer(arg->type) && is_uniformly_indexed(arg))
+      return true;
+  }
   return false;
+}
+
+bool needs_uniform_index(const Inst *inst) {
+  enum { HANDLE_STEPS = 3 }; /* A load, OpSampledImage and OpImage. */
+  return is_plain_chain(inst) ? is_uniformly_indexed(inst) : takes_uniform_resource(inst, HANDLE_STEPS);
 }
 
 bool is_bound_to_chain(const Module *m, const Inst *value) {

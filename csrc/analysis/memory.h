@@ -10,8 +10,8 @@ bool is_read_only(Module *m, Inst *pointer);
 /* Whether every index on the way from a variable is a constant within a length that is known now. */
 bool is_in_bounds(Inst *pointer);
 
-/* Whether `inst` makes or uses a pointer whose index must be the same in all the invocations that run it: into an array
- * of descriptors without NonUniform, or into push constants. It may not move to where more invocations run together. */
+/* Whether `inst` reaches something by an index that must be the same in all the invocations that run it: a descriptor
+ * without NonUniform, or a push constant. It may not move to where more invocations run together. */
 bool needs_uniform_index(const Inst *inst);
 /* Whether `value` is a pointer that takes its matrix layout and its coherence from the chain that made it. A phi or a
  * parameter would lose them, so it is computed again where it is needed. */

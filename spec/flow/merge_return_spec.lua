@@ -37,6 +37,15 @@ describe("merge_return", function()
     end
   )
 
+  it("keeps the wrapper where a case that returns early also falls through", function()
+    assert.valid(merged [[
+      switch (x) { case 1: if (v[2] > 1) return v[3]; case 2: v[4] = x; }
+      return 0;]])
+    assert.valid(merged [[
+      switch (x) { case 1: if (v[2] > 1) return 0; case 2: v[4] = x; }
+      return 0;]])
+  end)
+
   it("needs no flag where the loop is followed by a return", function()
     local m = merged "for (uint i = 0; i < x; i++) if (v[i] == 7) return i; return 99;"
     assert.valid_with(m, { lacks = { "OpConstantTrue", "OpSwitch" } })

@@ -53,6 +53,36 @@ describe("an index that must be uniform", function()
     end)
   end
 
+  it("keeps a sample in that loop, though its texture was loaded before the test", function()
+    local m = support.func(
+      [[       OpBranch %loop
+       %loop = OpLabel
+      %first = OpGroupNonUniformBroadcastFirst %int %uint_3 %x
+      %chain = OpAccessChain %ptr_UniformConstant_sampled %textures %first
+     %chosen = OpLoad %sampled %chain
+       %mine = OpIEqual %bool %first %x
+               OpLoopMerge %exit %loop_end None
+               OpBranchConditional %mine %sample %loop_end
+     %sample = OpLabel
+      %color = OpImageSampleExplicitLod %v4float %chosen %v2float_0_5 Lod %float_0
+               OpBranch %exit
+   %loop_end = OpLabel
+               OpBranch %loop
+       %exit = OpLabel
+               OpReturnValue %color]],
+      {
+        returns = "%v4float",
+        capabilities = "GroupNonUniformBallot",
+        globals = [[%image = OpTypeImage %float 2D 0 0 0 1 Unknown
+          %sampled = OpTypeSampledImage %image
+          %textures = OpVariable %ptr_UniformConstant_arr_sampled_uint_8 UniformConstant]],
+      }
+    )
+    m:run "-O"
+    assert.valid(m)
+    assert.is_not_nil(all(m, "OpImageSampleExplicitLod")[1].block.loop)
+  end)
+
   it("is shared by the arms once it is NonUniform", function()
     local access = "color = buffers[nonuniformEXT(i)].v;"
     local body = ("if (i == 0) { %s gl_FragDepth = 0.5; } else { %s }"):format(access, access)

@@ -62,8 +62,10 @@ static void follow_edges(Plan *p, Block *block, uint32_t nest) {
     uint32_t ended = merge ? (uint32_t)map_number(s->marks, merge) : 0;
     if (target == p->end) note_break(p, block, nest);
     else if (ended && ended != nest) p->nests.items[ended].arrival = nest;
-    else if (!is_exit(s, target) && map_add(s->marks, &target->inst))
-      vec_push(p->arena, &p->tasks, (Task){target, nest});
+    else if (is_exit(s, target)) continue;
+    else if (map_add(s->marks, &target->inst)) vec_push(p->arena, &p->tasks, (Task){target, nest});
+    /* A case cannot fall through from inside the selection that has taken in its end. */
+    else if (nest && p->nests.items[nest].merge->next->op != OpSwitch) p->impossible = true;
   }
 }
 
