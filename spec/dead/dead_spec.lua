@@ -1,7 +1,7 @@
 local support = require "spec.support"
 
 local function swept(source, stage, flags)
-  local m = support.glsl("#version 450\n" .. source, stage)
+  local m = support.glsl("#version 460\n" .. source, stage)
   m:run("--ssa-rewrite --eliminate-dead-code-aggressive " .. (flags or ""))
   return m
 end
@@ -72,6 +72,16 @@ describe("eliminate_dead_code_aggressive", function()
     "removes outputs when asked to",
     function() assert.valid_with(swept(UNUSED, "frag", "--eliminate-dead-outputs"), { lacks = "%unwritten" }) end
   )
+
+  it("keeps a payload that only its location names", function()
+    local m = swept(
+      [[#extension GL_NV_ray_tracing : require
+      layout(location = 0) callableDataNV uint data;
+      void main() { executeCallableNV(0u, 0); }]],
+      "rgen"
+    )
+    assert.valid_with(m, { has = "OpVariable %_ptr_CallableDataKHR_uint" })
+  end)
 
   it("keeps an output that only its initializer writes", function()
     local m = support.shader("OpReturn", {

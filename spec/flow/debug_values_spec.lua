@@ -38,4 +38,9 @@ describe("a source variable that is set in a block which goes", function()
     "is unknown after an empty arm",
     function() assert.same({ "1", "unknown" }, history "if (p > 0) x = 2; else v[0] = q;") end
   )
+
+  it("is unknown after a dead construct", function()
+    local values = history "if (p > 0) x = 2; v[0] = q;"
+    assert.same({ "1", "unknown" }, values)
+  end)
 end)

@@ -152,20 +152,20 @@ static void visit_block(Marker *k, Block *block) {
 
 /* Blocks inside a dead construct are emptied too, so that none is left using what was removed. */
 static bool cut_dead_constructs(Module *m, const Flow *flow, const bool *is_needed) {
-  bool cut = false;
+  Block *end = NULL;
   for (uint32_t i = 0; i < flow->reached; i++) {
     Block *block = flow->order.items[i];
     const Inst *merge = block_merge(block);
     bool is_inside = block->flow->construct && !is_needed[block->flow->construct->flow->number];
     if (!is_inside && (!merge || is_needed[i])) continue;
     Builder b = {m, block, NULL, block->body.last->position};
-    Block *after = is_inside ? NULL : inst_target(merge, 0);
+    if (is_inside) hand_on_debug_values(m, block, end);
+    else end = inst_target(merge, 0);
     remove_terminator(m, block);
-    if (after) emit_branch(&b, after);
-    else emit(&b, OpUnreachable, NULL, NULL, 0);
-    cut = true;
+    if (is_inside) emit(&b, OpUnreachable, NULL, NULL, 0);
+    else emit_branch(&b, end);
   }
-  return cut;
+  return end != NULL;
 }
 
 void remove_dead_code(Module *m, Function *fn, PassCall *call) {

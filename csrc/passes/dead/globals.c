@@ -62,6 +62,9 @@ static bool is_root_variable(const Sweeper *s, const Inst *variable) {
   if (!(s->work & WORK_DEAD_VARIABLES)) return true;
   uint32_t storage = variable_storage(variable);
   if (storage == StorageClassIncomingRayPayloadKHR || storage == StorageClassIncomingCallableDataKHR) return true;
+  /* The NV instructions name these by their Location. */
+  bool is_outgoing = storage == StorageClassRayPayloadKHR || storage == StorageClassCallableDataKHR;
+  if (is_outgoing && has_capability(s->m, CapabilityRayTracingNV)) return true;
   if (s->m->options.preserve_bindings &&
       (has_decoration(variable, DecorationBinding) || has_decoration(variable, DecorationDescriptorSet)))
     return true;
