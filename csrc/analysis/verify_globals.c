@@ -255,6 +255,8 @@ void verify_declarations(Verifier *v) {
   uint32_t memory_models = 0;
   for_each_in_section(inst, v->module, SECTION_MEMORY_MODEL) memory_models += inst->op == OpMemoryModel;
   REQUIRE(v, NULL, memory_models == 1, "a module needs exactly one OpMemoryModel");
+  const Inst *first = v->module->sections[SECTION_MEMORY_MODEL].first;
+  REQUIRE(v, first, first->op == OpMemoryModel, "it must follow OpMemoryModel");
   for_each_global(global, v->module) verify_with_dependencies(v, global);
   for (Section section = 0; section < SECTION_COUNT; section++)
     for_each_in_section(inst, v->module, section) verify_declaration(v, inst, section);

@@ -33,6 +33,7 @@ static bool logically_match(Verifier *v, const Inst *a, const Inst *b, uint32_t 
   table_put(v->scratch, &v->matched, pair, (void *)a); /* A mismatch ends the whole check. */
   if (a->op == OpTypePointer) return logically_match(v, type_pointee(a), type_pointee(b), depth + 1);
   if (type_member_count(a) != type_member_count(b)) return false;
+  if (a->op == OpTypeArray && !type_member_count(a) && inst_arg(a, 1) != inst_arg(b, 1)) return false;
   for (uint32_t i = 0; i < (a->op == OpTypeStruct ? a->count : 1U); i++)
     if (!logically_match(v, inst_arg(a, i), inst_arg(b, i), depth + 1)) return false;
   return true;

@@ -57,6 +57,18 @@ describe("an odd module", function()
     support.raises("must be at least 1", after, "--freeze-spec-const", m)
   end)
 
+  it("loses what indexes past a length that is frozen or folded", function()
+    local globals = [[%n = OpSpecConstant %int 2  %m = OpSpecConstantOp %int IAdd %n %one
+      %A = OpTypeArray %int %n  %B = OpTypeArray %int %m  %a = OpUndef %A  %b = OpUndef %B]]
+    local body = [[%c = OpCompositeInsert %A %one %a 2147483648  %x = OpCompositeExtract %int %c 1
+      %y = OpCompositeExtract %int %b 3  OpReturn]]
+    local text = after("--freeze-spec-const --fold-spec-const-op-composite", exporting(SHADER, globals, body))
+    assert.same({ "OpCompositeExtract" }, { text:match "OpComposite%a+" })
+    assert.not_matches("OpCompositeExtract.*OpCompositeExtract", text)
+    local short = exporting(SHADER, globals, "%c = OpCompositeConstruct %A %one  OpReturn")
+    support.raises("does not fit the length", after, "--freeze-spec-const", short)
+  end)
+
   it("keeps a dead block before the dead merge block that uses its value", function()
     local body = [[OpBranch %a  %a = OpLabel  OpBranch %loop
       %loop = OpLabel  OpLoopMerge %exit %next None  OpBranch %next

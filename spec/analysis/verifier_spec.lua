@@ -112,6 +112,11 @@ describe("the verifier", function()
     end
   )
 
+  it("wants the memory model before what adds to it", function()
+    local text = "OpCapability Shader  OpSamplerImageAddressingModeNV 32  OpMemoryModel Logical GLSL450"
+    support.raises("must follow OpMemoryModel", support.module, text)
+  end)
+
   it("allows kernels no signed type", function()
     local text = "OpCapability Kernel  OpMemoryModel Logical OpenCL  %int = OpTypeInt 32 1"
     support.raises("the signedness must be 0", support.module, text)

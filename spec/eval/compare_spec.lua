@@ -17,6 +17,9 @@ local HEADS = {
     layout(binding = 1) buffer Data { uint n; };
     layout(location = 0) rayPayloadEXT uint payload;
     #define TRACE traceRayEXT(scene, 0, 255, 0, 0, 0, vec3(0), 0, vec3(1), 9, 0);]],
+  rint = [[#extension GL_EXT_ray_tracing : require
+    layout(binding = 0) buffer Data { uint n; };
+    hitAttributeEXT vec2 hit;]],
   frag = [[layout(location = 0) in vec2 uv;
     layout(location = 0) out vec4 color;
     layout(binding = 0) uniform sampler2D first;
@@ -121,6 +124,12 @@ describe("compare", function()
   it("sees that tracing a ray reads and writes the payload", function()
     differs("traces was 1", "payload = 1; TRACE", "TRACE", "rgen")
     differs("binding 1", "payload = 1; TRACE n = payload;", "payload = 1; TRACE n = 1;", "rgen")
+  end)
+
+  it("gives a reported intersection one answer, whether or not its attribute is used", function()
+    local REPORT = "n = reportIntersectionEXT(1.0, 0) ? 3 : 4;"
+    assert.is_true(compare("if (false) hit = vec2(1);" .. REPORT, REPORT, "rint"))
+    differs("traces was 1", "hit = vec2(1);" .. REPORT, REPORT, "rint")
   end)
 
   it("lets what was undefined become anything, but not the reverse", function()

@@ -100,10 +100,11 @@ bool execute_event(Machine *machine, Thread *thread, const Code *code) {
     break;
   case OpReportIntersectionKHR:
     log_event(machine, thread, code);
+    /* The answer comes first, so that it is the same whether or not an unwritten attribute is still there. */
+    invent_cells(machine, thread, code->result.type, thread->logged, result_cells(thread, code));
     for_each_global(global, machine->module)
       if (inst_is(global, TRAIT_VARIABLE) && variable_storage(global) == StorageClassHitAttributeKHR && global->uses)
         exchange(machine, thread, global, false);
-    invent_cells(machine, thread, code->result.type, thread->logged, result_cells(thread, code));
     break;
   case DebugPrintf_DebugPrintf:
   case OpenCL_printf:

@@ -85,6 +85,7 @@ uint64_t variable_address(Machine *machine, Inst *variable) {
     return (id << machine->offset_bits) + (by_member ? 0 : interface_offset(variable, WHOLE, 0));
   }
   bool local = is_private(storage) || storage == StorageClassWorkgroup ||
+               (storage == StorageClassHitAttributeKHR && machine->model == ExecutionModelIntersectionKHR) ||
                (initializer && !has_decoration(variable, DecorationBinding)) ||
                (machine->modes.kernel && !has_decoration(variable, DecorationLinkageAttributes));
   if (!local || !content) return object_address(machine, external_object(machine, variable));

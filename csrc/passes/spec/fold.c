@@ -50,11 +50,14 @@ void fold_spec_constants(Module *m, PassCall *call) {
     map_put_number(awaited, inst, unknown_operands(inst));
     if (!map_number(awaited, inst)) vec_push(scratch, &ready, inst);
   }
+  bool sized = false;
   for (uint32_t i = 0; i < ready.count; i++) {
     if (!fold_derived(m, ready.items[i])) continue;
+    sized = sized || sizes_array(ready.items[i]);
     for_each_use(use, ready.items[i])
       if (map_number(awaited, use->user) && --map_slot(awaited, use->user)->number == 0)
         vec_push(scratch, &ready, use->user);
   }
   if (scratch) scratch_close(scratch);
+  if (sized) fit_to_lengths(m);
 }

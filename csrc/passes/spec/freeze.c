@@ -7,10 +7,7 @@ static bool is_negative(const Inst *constant, uint64_t bits) {
 }
 
 bool empties_array(const Inst *constant, uint64_t bits) {
-  if (bits != 0 && !is_negative(constant, bits)) return false;
-  for_each_use(use, constant)
-    if (use->user->op == OpTypeArray) return true;
-  return false;
+  return (bits == 0 || is_negative(constant, bits)) && sizes_array(constant);
 }
 
 static Opcode frozen(Opcode op) {
@@ -28,10 +25,13 @@ void freeze_spec_constants(Module *m, PassCall *call) {
   for_each_global(inst, m)
     if (inst->op == OpSpecConstant && empties_array(inst, inst->operands[0].bits & low_bits(type_width(inst->type))))
       fail(&m->errors, "%%%u is the length of an array, so its default must be at least 1", inst_id(m, inst));
+  bool sized = false;
   for_each_global(inst, m) {
     Opcode op = frozen(inst_op(inst));
     if (op == OpNop) continue;
     undecorate(m, inst, WHOLE, DecorationSpecId);
     inst_rewrite(m, inst, op, inst->operands, inst->count);
+    sized = sized || sizes_array(inst);
   }
+  if (sized) fit_to_lengths(m);
 }

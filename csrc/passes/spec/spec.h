@@ -11,3 +11,6 @@ void fold_spec_constants(Module *m, PassCall *call);
 
 /* Whether some array would be left without elements if `constant` had these bits. */
 bool empties_array(const Inst *constant, uint64_t bits);
+bool sizes_array(const Inst *constant);
+/* Call it once lengths are fixed. It drops what indexes past an array's end, and fails on what else does not fit. */
+void fit_to_lengths(Module *m);
