@@ -44,3 +44,14 @@ describe("a source variable that is set in a block which goes", function()
     assert.same({ "1", "unknown" }, values)
   end)
 end)
+
+describe("a source variable that nothing reads", function()
+  it("is still described", function() assert.same({ "1", "2" }, history "x = 2; v[0] = q;") end)
+
+  it("goes as early as it would without debug information", function()
+    local source = "#version 450\nvoid main() { int t[3]; t[gl_LocalInvocationIndex] = 2; vec2 w; w.y = 1.0; }"
+    local m = support.glsl(source, "comp", "-gV")
+    m:promote_locals()
+    assert.valid_with(m, { lacks = { "OpStore", "OpCompositeInsert" } })
+  end)
+end)

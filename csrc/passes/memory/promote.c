@@ -291,6 +291,12 @@ static void remove_if_unread(Module *m, Inst *pointer) {
   if (!is_selection(pointer) && !(classify_uses(pointer) & USE_LOAD)) remove_with_stores(m, pointer);
 }
 
+static void describe_initializer(Module *m, const Inst *variable) {
+  if (!variable_initializer(variable) || !first_mention(variable)) return;
+  Builder b = builder_at_start(m, inst_block(variable));
+  describe_value(&b, variable, variable_initializer(variable));
+}
+
 void promote_variables(Module *m, Function *fn, Inst *const *variables, uint32_t count) {
   if (!count) return;
   Arena *scratch = scratch_open(m);
@@ -299,9 +305,7 @@ void promote_variables(Module *m, Function *fn, Inst *const *variables, uint32_t
   for (uint32_t i = 0; i < count; i++) {
     locals[i].variable = variables[i];
     map_put(p.locals, variables[i], &locals[i]);
-    if (!variable_initializer(variables[i]) || !first_mention(variables[i])) continue;
-    Builder b = builder_at_start(m, entry_block(fn));
-    describe_value(&b, variables[i], variable_initializer(variables[i]));
+    describe_initializer(m, variables[i]);
   }
   for (uint32_t i = 0; i < p.flow->preorder.count; i++) visit_block(&p, p.flow->preorder.items[i]);
   for (uint32_t i = 0; i < p.used.count; i++) resolve(&p, p.used.items[i]);
@@ -309,11 +313,29 @@ void promote_variables(Module *m, Function *fn, Inst *const *variables, uint32_t
   scratch_close(scratch);
 }
 
+/* A store to a part leaves the whole unknown, since putting it together would take code that only a debugger needs. */
+static void describe_stores(Module *m, Inst *variable, const Inst *pointer) {
+  for_each_use(use, pointer) {
+    Inst *user = use->user;
+    if (is_selection(user)) describe_stores(m, variable, user);
+    if (user->op != OpStore) continue;
+    Builder b = builder_before(m, user);
+    describe_value(&b, variable, pointer == variable ? inst_arg(user, 1) : make_undef(m, variable_content(variable)));
+  }
+}
+
+static void describe_unread(Module *m, Inst *variable) {
+  if (!type_allows(m, variable_content(variable), ROLE_UNDEF)) return;
+  describe_initializer(m, variable);
+  describe_stores(m, variable, variable);
+}
+
 static bool is_promotable(Module *m, Inst *variable, Work work) {
   if (variable->op != OpVariable) return false;
   uint32_t kinds = classify_uses(variable);
   if (kinds & USE_ESCAPE) return false;
-  if (!(kinds & (USE_LOAD | USE_COPY)) && !(kinds & USE_STORE && first_mention(variable))) {
+  if (!(kinds & (USE_LOAD | USE_COPY))) {
+    if (kinds & USE_STORE && first_mention(variable)) describe_unread(m, variable);
     remove_with_stores(m, variable);
     return false;
   }
