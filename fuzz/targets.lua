@@ -96,8 +96,9 @@ function targets.rules(data)
   if not compiled then return end
   local m <close> = subject:clone()
   if pcall(m.run, m, rules) then pcall(m.binary, m) end
-  -- Checking tries the rule at many types, which takes a hundred times as long.
-  if #data % 32 == 0 then pcall(rules.check, rules) end
+  -- Checking tries the rule at many types, which takes a thousand times as long.
+  math.randomseed((("<i8"):unpack(data:sub(-8) .. ("\0"):rep(8))), #data)
+  if math.random(500) == 1 then pcall(rules.check, rules) end
 end
 
 ---Lets each allocation in turn be the first to fail. That must give an error, or else the right result.

@@ -24,7 +24,8 @@ static void verify_length(Verifier *v, const Inst *type, uint32_t i) {
 static Shape scalar_shape(Verifier *v, const Inst *type) {
   uint32_t width = inst_word(type, 0);
   bool is_ieee = type->op == OpTypeFloat && type->count == 1;
-  REQUIRE(v, type, is_ieee ? width == 16 || width == 32 || width == 64 : width && width <= 64,
+  REQUIRE(v, type,
+          is_ieee ? width == 16 || width == 32 || width == 64 : width && width <= (type->op == OpTypeInt ? 64 : 16),
           "a width of %u bits is not supported", width);
   REQUIRE(v, type, type->op != OpTypeInt || inst_word(type, 1) <= 1, "the signedness must be 0 or 1");
   REQUIRE(v, type, type->op != OpTypeInt || !inst_word(type, 1) || !has_capability(v->module, CapabilityKernel),

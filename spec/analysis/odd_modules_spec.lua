@@ -69,6 +69,13 @@ describe("an odd module", function()
     support.raises("does not fit the length", after, "--freeze-spec-const", short)
   end)
 
+  it("gives a woken merge block no value from a dead one", function()
+    local body = [[OpBranch %loop  %loop = OpLabel  OpLoopMerge %exit %next None  OpBranch %body
+      %body = OpLabel  OpUnreachable  %dead = OpLabel  %x = OpIAdd %int %one %one  OpBranch %exit
+      %next = OpLabel  OpBranch %loop  %exit = OpLabel  %y = OpIMul %int %x %x  OpReturn]]
+    assert.not_matches("OpUnreachable", after("--workaround-1209", exporting(SHADER, "", body)))
+  end)
+
   it("keeps a dead block before the dead merge block that uses its value", function()
     local body = [[OpBranch %a  %a = OpLabel  OpBranch %loop
       %loop = OpLabel  OpLoopMerge %exit %next None  OpBranch %next

@@ -71,19 +71,26 @@ static Inst *carry(Mender *r, Builder *b, Inst *value) {
   return builder_insert(b, copy);
 }
 
+typedef VEC(Operand *) UseVec;
+
+static void find_broken_uses(const Block *home, Arena *scratch, UseVec *broken) {
+  for_each_inst(inst, home) {
+    for_each_use(use, inst) {
+      const Block *block = use_block(use);
+      if (block && is_reachable(block) && !is_at_hand(inst, block)) vec_push(scratch, broken, use);
+    }
+  }
+}
+
 void repair_dominance(Module *m, Function *fn) {
   const Flow *flow = require_flow(m, fn);
   Arena *scratch = scratch_open(m);
   Mender r = {{m, fn, scratch}, map_new(scratch)};
-  VEC(Operand *) broken = {0};
-  for (uint32_t i = 0; i < flow->preorder.count; i++) {
-    for_each_inst(inst, flow->preorder.items[i]) {
-      for_each_use(use, inst) {
-        const Block *block = use_block(use);
-        if (block && is_reachable(block) && !is_at_hand(inst, block)) vec_push(scratch, &broken, use);
-      }
-    }
-  }
+  UseVec broken = {0};
+  for (uint32_t i = 0; i < flow->preorder.count; i++) find_broken_uses(flow->preorder.items[i], scratch, &broken);
+  /* A new edge may have woken code that uses a value from a block that is still dead. */
+  for (uint32_t i = 0; i < flow->order.count; i++)
+    if (!is_reachable(flow->order.items[i])) find_broken_uses(flow->order.items[i], scratch, &broken);
   for (uint32_t i = 0; i < broken.count; i++) {
     Operand *use = broken.items[i];
     if (!can_carry(m, use->def))
