@@ -194,3 +194,36 @@ describe("simplify_flow", function()
     assert.valid_with(m, { lacks = "%inner", count = { OpPhi = 1 } })
   end)
 end)
+
+describe("a switch on a select", function()
+  it("is decided if both numbers lead to one case", function()
+    local m = func(
+      [[%number = OpSelect %int %again %int_1 %int_2
+                OpSelectionMerge %end None
+                OpSwitch %number %default 0 %zero
+        %zero = OpLabel
+                OpReturnValue %y
+     %default = OpLabel
+                OpReturnValue %x
+         %end = OpLabel
+                OpUnreachable]],
+      { version = "1.6" }
+    )
+    m:simplify_flow()
+    assert.valid_with(m, { has = "OpReturnValue %x", lacks = { "OpSwitch", "OpBranchConditional" } })
+  end)
+
+  it("leaves no branch with equal targets in a callee that is about to be inlined", function()
+    local source = [[#version 450
+      layout(binding = 0) buffer B { int v[]; };
+      int f(int a) {
+        if (a > 9) return v[4];
+        switch (a > 3 ? 1 : 2) { default: if (v[1] > a) return v[2]; v[3] = a; break; case 0: break; }
+        return 0;
+      }
+      void main() { v[0] = f(v[0]) + f(v[5]); }]]
+    local m = support.glsl(source, "comp", "--target-env vulkan1.3")
+    m:run "--inline"
+    assert.valid(m)
+  end)
+end)

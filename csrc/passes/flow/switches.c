@@ -108,6 +108,12 @@ static void branch_on_condition(Shaper *s, Block *block) {
   if (choice->op != OpSelect || branch->count == 2 || has_fall_through(s, block)) return;
   Block *yes = successor_for(branch, inst_arg(choice, 1)), *no = successor_for(branch, inst_arg(choice, 2));
   if (!yes || !no || (m->structured && !s->headroom)) return;
+  uint64_t bits;
+  if (yes == no && constant_bits(inst_arg(choice, 1), &bits)) {
+    inst_set_arg(m, branch, 0, make_constant(m, inst_arg(branch, 0)->type, bits));
+    s->cut_off = true;
+    return;
+  }
   Block *fork = add_block(m, s->fn, block);
   Builder b = {m, fork, NULL, branch->position};
   EMIT(&b, OpBranchConditional, NULL, ID(inst_arg(choice, 0)), LABEL(yes), LABEL(no));
