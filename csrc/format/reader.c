@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "format/binary.h"
+#include "format/mend.h"
 #include "ir/link.h"
 
 typedef struct LateOperand {
@@ -31,7 +32,7 @@ typedef struct Reader {
   Block *block;
   InstVec early;       /* Debug instructions that came before the first label. */
   Inst *leading_debug; /* The first of a run of them that only phis or variables precede. */
-  bool after_functions;
+  bool after_functions, needs_mending;
   Position position;
   uint32_t position_number;
   bool position_changed;
@@ -378,6 +379,7 @@ static void link_late(Reader *r) {
     Inst *def = defined(r, late.id);
     if (!can_be_operand(def)) refuse(r, "id %u cannot be an operand", late.id);
     link_operand(r->m, late.user, &late.user->operands[late.at], def);
+    r->needs_mending |= late.user->op == OpSpecConstantOp && def->parent;
   }
 }
 
@@ -392,6 +394,7 @@ static void finish(Reader *r) {
     apply_group(r);
   }
   for (uint32_t i = 0; i < r->groups.count; i++) inst_remove(r->m, r->groups.items[i]);
+  if (r->needs_mending) mend_spec_operations(r->m);
 }
 
 static uint32_t first_word(const void *bytes) {

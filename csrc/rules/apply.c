@@ -46,13 +46,22 @@ static bool may_shield_poison(const Firing *f) {
   return f->root->op == OpSelect && has_capability(f->run->module, CapabilityPoisonFreezeKHR);
 }
 
+/* A device may round the new form differently, and another shader with the same expression may have other uses. */
+static bool rounds_by_context(const Firing *f) {
+  if (f->set->host || !f->rule->guard || !float_widths(f->root)) return false;
+  const Term *guard = term_at(f->set, f->rule->guard);
+  for (const Term *term = guard; term < guard + guard->size; term++)
+    if (term->kind == TERM_QUERY && term->code == ASK_SINGLE_USE) return true;
+  return false;
+}
+
 static bool decorations_allow(const Firing *f) {
   for_each_matched(inst, f) {
     if (f->rule->result && changes_conversion(inst)) return false;
     /* The built-in rules are checked under IEEE 754's defaults alone. */
     if (!f->set->host && float_widths(inst) && float_widths(inst) & controls_of(f->run)->unusual) return false;
   }
-  if (!f->rule->freedoms) return true;
+  if (!f->rule->freedoms && !rounds_by_context(f)) return true;
   /* Stale marks are no reason to decline, but missing freedoms are, and cost less to find. */
   if (!f->set->host && !(f->root->flags & INST_FEEDS_INVARIANT) && !has_freedoms(f)) return false;
   require_invariant_marks(f->run);

@@ -16,6 +16,28 @@ describe("the command's input", function()
     assert.equal(BINARY, converted((BINARY:gsub("....", string.reverse))))
   end)
 
+  it("may have specialization constants with operands from a function, as glslang writes them", function()
+    local text = [[
+      OpCapability Shader
+      OpCapability Linkage
+      OpMemoryModel Logical GLSL450
+      OpDecorate %f LinkageAttributes "f" Export
+      %bool = OpTypeBool
+      %type = OpTypeFunction %bool %bool
+      %flag = OpSpecConstantTrue %bool
+      %same = OpSpecConstantOp %bool LogicalEqual %not %flag
+      %other = OpSpecConstantOp %bool LogicalAnd %not %same
+      %f = OpFunction %bool None %type
+      %x = OpFunctionParameter %bool
+      %entry = OpLabel
+      %not = OpLogicalNot %bool %x
+      OpReturnValue %other
+      OpFunctionEnd]]
+    local result = fixtures.run { fixtures.input(text), "-o", "-" }
+    assert.matches("is now computed there", result.err)
+    assert.valid_with(spv.parse(result.out), { has = { "OpLogicalEqual", "OpLogicalAnd" }, lacks = "OpSpecConstantOp" })
+  end)
+
   it("may be a hexadecimal dump by words or by bytes", function()
     assert.equal(BINARY, converted(each_word("0x%08x, ", "<I4")))
     assert.equal(BINARY, converted(each_word("%08X\r\n", "<I4")))

@@ -157,6 +157,16 @@ describe("loop_fission", function()
     it("splits " .. name, function() changes(loop(case[1]), "--loop-fission=1", loops(case[2])) end)
   end
 
+  it("sees the test above arms that only break, in whichever order they come", function()
+    local arms = "{ if (n > 0) { b[0] = 1; break; } x = c[0]; break; }"
+    for _, body in ipairs { "if (a[0] > 0) continue; else " .. arms, "if (a[0] > 0) " .. arms } do
+      local m = loop(body)
+      local before = m:clone()
+      m:run "--loop-fission=1"
+      assert.is_true((require("spvopt").compare(before, m)))
+    end
+  end)
+
   for name, body in pairs {
     ["dependences that form a cycle"] = "a[i + 1] = b[i]; b[i + 1] = a[i];",
     ["a value that both stores need"] = "int t = c[i] * 3; a[i] = t; b[i] = t;",

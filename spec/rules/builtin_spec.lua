@@ -156,6 +156,15 @@ describe("float freedoms", function()
     assert.is_false(with_control("DenormFlushToZero", "%r = OpFMul %float %x %float_1"):simplify_instructions())
   end)
 
+  it("include, for an Invariant output, those that look at a value's other uses", function()
+    for qualifier, lengths in pairs { invariant = 0, [""] = 1 } do
+      local source = "#version 450\nlayout(location = 0) in vec3 v; layout(location = 0) %s out float size;\n"
+      local m = support.glsl(source:format(qualifier) .. "void main() { size = sqrt(dot(v, v)); }", "vert")
+      m:run "-O"
+      assert.equal(lengths, support.count(m, " Length "))
+    end
+  end)
+
   it("are withheld from what feeds an Invariant output, a user's rules included", function()
     for _, step in ipairs { FAST, spv.rules { { "FAdd(x, 0) => x", inexact = true } } } do
       local m = shader(

@@ -28,6 +28,7 @@ typedef struct Splitter {
   Region *region;
   uint32_t max_pressure;
   NodeMap *unread, *nodes;
+  NodeMap *open; /* For each block, the stretch that is open after it. */
   Node *all;
   uint32_t count, group_count;
   AccessVec accesses;
@@ -81,12 +82,14 @@ static void add_nodes(Splitter *splitter) {
   map_clear(splitter->nodes);
   splitter->all = NEW(region->scratch, Node, region->size);
   splitter->count = 0;
-  Node *stretch = NULL;
+  map_clear(splitter->open);
   for (uint32_t i = 0; i < region->blocks.count; i++) {
     Block *block = region->blocks.items[i];
+    /* Not that of the block before it: an arm that only breaks may come after the one that goes on. */
+    Node *stretch = is_reachable(block) ? map_get(splitter->open, &immediate_dominator(block)->inst) : NULL;
     for_each_inst(inst, block) {
       if (inst->op != OpPhi && dominates(block, region->latch)) stretch = NULL;
-      if (inst == block->body.last) stretch = add_terminator(splitter, block, stretch);
+      if (inst == block->body.last) map_put(splitter->open, &block->inst, add_terminator(splitter, block, stretch));
       else if (!is_debug(inst) && !inst_is(inst, TRAIT_MERGE)) add_node(splitter, inst, stretch);
     }
   }
@@ -308,6 +311,7 @@ void split_loops(Module *m, Function *fn, PassCall *call) {
   splitter->max_pressure = (uint32_t)MIN(pass_number(call, 0, 1), UINT32_MAX);
   splitter->unread = map_new(scratch);
   splitter->nodes = map_new(scratch);
+  splitter->open = map_new(scratch);
   transform_loops(m, fn, &(LoopTransform){try_splitting, splitter, WORK_DEAD_BRANCHES});
   scratch_close(scratch);
 }

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "ir/ir.h"
+
+/* glslang writes `(a && b) == SPEC` as a specialization constant with an operand from a function. Makes each such
+ * constant an instruction there, and warns. The module need not be valid. */
+void mend_spec_operations(Module *m);
