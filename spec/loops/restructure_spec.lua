@@ -157,6 +157,13 @@ describe("loop_fission", function()
     it("splits " .. name, function() changes(loop(case[1]), "--loop-fission=1", loops(case[2])) end)
   end
 
+  it("sees a later test that leads into an earlier one's break", function()
+    local m = loop "if (i != n) { if (table[i & 3] > 0) { a[i] = i; b[i] = i; continue; } } c[0] = 1; break;"
+    local before = m:clone()
+    m:run "--loop-fission=1"
+    assert.is_true((require("spvopt").compare(before, m)))
+  end)
+
   it("sees the test above arms that only break, in whichever order they come", function()
     local arms = "{ if (n > 0) { b[0] = 1; break; } x = c[0]; break; }"
     for _, body in ipairs { "if (a[0] > 0) continue; else " .. arms, "if (a[0] > 0) " .. arms } do

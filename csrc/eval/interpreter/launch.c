@@ -125,6 +125,8 @@ static uint64_t global_size(const Machine *machine, uint32_t axis) {
 static uint64_t pixel_centre(const Machine *machine, const Thread *thread, uint32_t axis, Shape shape) {
   uint32_t quad = thread->invocation / 4;
   uint64_t corner = machine->launch.all ? (axis ? 0 : quad) : world_random(machine->world, quad, axis) % 8;
+  /* Two squares on the same pixels would race in a shader that keeps data for each. */
+  if (axis && !machine->launch.all) corner = corner / 2 * 2 + quad % 2;
   return float_to_bits(shape, (double)(2 * corner + (thread->invocation >> axis & 1)) + 0.5);
 }
 

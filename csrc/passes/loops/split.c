@@ -95,6 +95,19 @@ static void add_nodes(Splitter *splitter) {
   }
 }
 
+/* A later choice may jump into an earlier one's arm that breaks, and so end the loop without being seen to. */
+static bool stretches_are_apart(const Splitter *splitter) {
+  const Region *region = splitter->region;
+  for (uint32_t i = 0; i < region->blocks.count; i++) {
+    const Block *block = region->blocks.items[i];
+    if (!is_reachable(block) || dominates(block, region->latch)) continue;
+    const Node *stretch = map_get(splitter->open, &immediate_dominator(block)->inst);
+    for_each_edge_into(edge, block)
+      if (is_reachable(edge_source(edge)) && map_get(splitter->open, &edge_source(edge)->inst) != stretch) return false;
+  }
+  return true;
+}
+
 static void taint(Splitter *splitter, Node *node) {
   if (!node || node->tainted) return;
   node->tainted = true;
@@ -294,6 +307,7 @@ static bool try_splitting(Region *region, void *context) {
   if (register_pressure(m, &region->loop, 1) <= splitter->max_pressure || !has_room(region, region->size)) return false;
   if (!collect_accesses(m, region->loop, splitter->unread, region->scratch, &splitter->accesses)) return false;
   add_nodes(splitter);
+  if (!stretches_are_apart(splitter)) return false;
   spread_taint(splitter);
   if (!can_end_alike(splitter)) return false;
   find_shared(splitter);
