@@ -50,7 +50,7 @@ OpFunctionEnd
 ---A compute shader that reads %x1 from a buffer and stores `result` there. It has the constants %c1 to %c`n`.
 local function shader(n, parts)
   parts.globals = repeated(n, "%c# = OpConstant %uint @") .. (parts.globals or "")
-  parts.result = parts.result or "%x" .. n + 1
+  parts.result = parts.result or ("%x" .. (n + 1))
   return "; Version: 1.3\n" .. FRAME:gsub("%$(%a+)", function(name) return parts[name] or "" end)
 end
 

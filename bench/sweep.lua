@@ -226,7 +226,7 @@ local function sweep(path, flags)
     end
   end
   if #fresh == 0 then return end
-  validate(path, fresh, flags or ("--target-env spv" .. original.version), input)
+  validate(path, fresh, flags or ("--target-env spv" .. original.version))
   for _, trial in ipairs(fresh) do
     count(trial, "new")
     if SEEDS > 0 and not trial.faulty then compare(path, trial, original) end

@@ -44,7 +44,8 @@ static void find_callees(Visitor *v, Module *m) {
 /* Pushes them so that the first callee is on top. Whatever takes a function may call it. */
 static void push_callees(Visitor *v, const Function *fn) {
   if (v->callees) {
-    for (const Callee *callee = map_get(v->callees, &fn->inst); callee; callee = callee->next) push_callee(v, callee->fn);
+    for (const Callee *callee = map_get(v->callees, &fn->inst); callee; callee = callee->next)
+      push_callee(v, callee->fn);
     return;
   }
   for (Block *block = as_block(fn->blocks.last); block; block = as_block(block->inst.prev))

@@ -97,7 +97,8 @@ static const uint32_t *find_latches(Flow *flow, const Graph *g) {
       if (target > i) continue;
       if (!subtree_holds(&facts_at(flow, g, target)->structure, &facts_at(flow, g, i)->structure))
         flow->irreducible = true;
-      else if (latches[target] != FIRST_LATCH + i) latches[target] = latches[target] ? SEVERAL_LATCHES : FIRST_LATCH + i;
+      else if (latches[target] != FIRST_LATCH + i)
+        latches[target] = latches[target] ? SEVERAL_LATCHES : FIRST_LATCH + i;
     }
   }
   return latches;

@@ -74,8 +74,8 @@ Inst *inst_alloc(Module *m, Opcode op, Inst *type, uint32_t capacity) {
   Inst *inst = find_reusable(m, op, capacity);
   if (!inst) return inst_alloc_fresh(m, op, type, capacity);
   if (inst->extras) *inst->extras = (Extras){0};
-  *inst = (Inst){(uint16_t)op, .capacity = inst->capacity, .index = inst->index, .type = type,
-                 .operands = inst->operands, .extras = inst->extras};
+  *inst = (Inst){(uint16_t)op, .capacity = inst->capacity, .index = inst->index,
+                 .type = type, .operands = inst->operands, .extras = inst->extras};
   if (op == OpLabel) *as_block(inst) = (Block){*inst};
   count_node(m, inst);
   return inst;

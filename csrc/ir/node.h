@@ -225,7 +225,7 @@ static inline Inst *node_after(const Inst *inst) {
 
 /* Each loop may remove any node, and move the one that it stands on. What is put directly after that is not visited. */
 #define for_each_node(Type, node, first)                                                                               \
-  for (Type *node = (Type *)(first), *node##_next; node && (node##_next = (Type *)node_after((Inst *)node), 1);            \
+  for (Type *node = (Type *)(first), *node##_next; node && (node##_next = (Type *)node_after((Inst *)node), 1);        \
        node = (Type *)skip_removed((Inst *)node##_next))
 #define for_each_inst(inst, block) for_each_node(Inst, inst, (block)->body.first)
 #define for_each_block(block, fn) for_each_node(Block, block, (fn)->blocks.first)

@@ -260,7 +260,8 @@ static void set_limits(Inliner *in, const FunctionVec *order) {
     survey(in, body);
     size += body->full_size = body->size;
     for (uint32_t j = 0; j < body->calls.count; j++)
-      body->full_size = MIN(body->full_size + body_of(in, call_target(body->calls.items[j].call))->full_size, UINT32_MAX);
+      body->full_size =
+          MIN(body->full_size + body_of(in, call_target(body->calls.items[j].call))->full_size, UINT32_MAX);
     if (!is_only_called(body->fn)) full_size += body->full_size;
   }
   /* Debug instructions take ids too, hence the margin. */

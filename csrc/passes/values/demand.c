@@ -130,7 +130,8 @@ void cut_unread_members(Module *m, Function *fn, PassCall *call) {
     const Inst *inst = vec_pop(&d.work);
     Members read = read_members(&d, inst);
     for (uint32_t i = 0; i < inst->count; i++)
-      if (inst_arg(inst, i) && is_tracked(inst_arg(inst, i))) demand(&d, inst_arg(inst, i), read_through(inst, read, i));
+      if (inst_arg(inst, i) && is_tracked(inst_arg(inst, i)))
+        demand(&d, inst_arg(inst, i), read_through(inst, read, i));
   }
   for (uint32_t i = 0; i < composites.count; i++) {
     Inst *inst = composites.items[i];

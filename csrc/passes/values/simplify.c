@@ -246,5 +246,6 @@ void tidy_function(Module *m, Function *fn) {
   call.rules = lent_rules(m, &call.rule_count);
   simplify_function(m, fn, &call);
   /* In one block without variables, counting uses has found all that is dead. */
-  if (next_block(entry_block(fn)) || inst_is(entry_block(fn)->body.first, TRAIT_VARIABLE)) remove_dead_code(m, fn, &call);
+  if (next_block(entry_block(fn)) || inst_is(entry_block(fn)->body.first, TRAIT_VARIABLE))
+    remove_dead_code(m, fn, &call);
 }
