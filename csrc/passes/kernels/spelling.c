@@ -141,7 +141,7 @@ static uint32_t first_equal_lane(const Inst *construct, uint32_t i) {
 
 /* Where a shuffle saves more inserts than itself, each value is inserted once. */
 static Inst *emit_lanes(Builder *b, Inst *construct) {
-  uint32_t lanes[MAX_VECTOR_LANES], repeats = 0;
+  uint32_t lanes[MAX_VECTOR_LANES] = {0}, repeats = 0;
   for (uint32_t i = 0; i < construct->count; i++) {
     lanes[i] = first_equal_lane(construct, i);
     repeats += lanes[i] != i;

@@ -11,7 +11,7 @@ typedef struct Strip {
   bool has_string_decorations, has_forward_refs;
 } Strip;
 
-static bool imports_non_semantic(const Inst *import) { return strncmp(inst_text(import, 0), "NonSemantic.", 12) == 0; }
+static bool imports_non_semantic(const Inst *import) { return is_non_semantic_set(inst_text(import, 0)); }
 
 static bool imports_debug_info(const Inst *import) {
   InstSet set = set_from_import_name(inst_text(import, 0));
