@@ -51,7 +51,8 @@ static void follow_grammar(Verifier *v, const Inst *inst) {
     REQUIRE(v, inst, cursor_take(&cursor, kind, (uint32_t)operand->bits), "operand %u is an unknown %s", i + 1,
             kind_name(kind));
   }
-  REQUIRE(v, inst, cursor_complete(&cursor), "it has too few operands");
+  REQUIRE(v, inst, cursor_complete(&cursor) || (inst_is(inst, TRAIT_NON_SEMANTIC) && cursor.depth),
+          "it has too few operands");
 }
 
 void check_form(Verifier *v, const Inst *inst) {

@@ -330,7 +330,9 @@ static void add_operands(Assembler *a, Opcode op) {
       add_literal(a, &cursor, kind, token);
     }
   }
-  if (!a->raw && !cursor_complete(&cursor)) fail_missing(a, kind_name(cursor_next(&cursor)));
+  bool may_end =
+      a->raw || (op_is(cursor.op, TRAIT_NON_SEMANTIC) && cursor.depth); /* Added operands may look like half a pair. */
+  if (!may_end && !cursor_complete(&cursor)) fail_missing(a, kind_name(cursor_next(&cursor)));
 }
 
 static void add_result_type(Assembler *a) {

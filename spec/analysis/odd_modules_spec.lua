@@ -76,6 +76,14 @@ describe("an odd module", function()
     assert.not_matches("OpUnreachable", after("--workaround-1209", exporting(SHADER, "", body)))
   end)
 
+  it("keeps an added debug operand that looks like half a pair", function()
+    local head = 'OpCapability Shader %set = OpExtInstImport "NonSemantic.Shader.DebugInfo.100" '
+    local enum = "%e = OpExtInst %void %set DebugTypeEnum" .. (" %one"):rep(9)
+    local m = exporting(head .. "OpMemoryModel Logical GLSL450", enum, "OpReturn")
+    m:constant("u32", 7)
+    assert.matches("DebugTypeEnum" .. (" %%uint_1"):rep(9), spv.parse(m:text()):text())
+  end)
+
   it("keeps a dead block before the dead merge block that uses its value", function()
     local body = [[OpBranch %a  %a = OpLabel  OpBranch %loop
       %loop = OpLabel  OpLoopMerge %exit %next None  OpBranch %next
