@@ -16,14 +16,16 @@ static Inst *last_computed(const Inst *constant) {
 void mend_spec_operations(Module *m) {
   bool mended = false;
   for_each_global(constant, m) {
-    Inst *last = constant->op == OpSpecConstantOp ? last_computed(constant) : NULL;
-    Opcode op = last ? op_from_number(SetCore, inst_word(constant, 0)) : OPCODE_COUNT;
-    if (op == OPCODE_COUNT || !op_is(op, TRAIT_LANEWISE)) continue;
+    bool is_operation = constant->op == OpSpecConstantOp;
+    Inst *last = may_be_misplaced(constant) ? last_computed(constant) : NULL;
+    if (!last) continue;
+    Opcode op = is_operation ? op_from_number(SetCore, inst_word(constant, 0)) : OpCompositeConstruct;
+    if (is_operation && (op == OPCODE_COUNT || !op_is(op, TRAIT_LANEWISE))) continue;
     Builder b = builder_after(m, last);
-    Inst *computed = emit(&b, op, constant->type, constant->operands + 1, constant->count - 1U);
+    Inst *computed = emit(&b, op, constant->type, constant->operands + is_operation, constant->count - is_operation);
     computed->id = constant->id;
     inst_replace(m, constant, computed);
     mended = true;
   }
-  if (mended) module_warn(m, "a specialization constant had an operand from a function, and is now computed there");
+  if (mended) module_warn(m, "a constant had an operand from a function, and is now computed there");
 }

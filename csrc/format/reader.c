@@ -379,7 +379,7 @@ static void link_late(Reader *r) {
     Inst *def = defined(r, late.id);
     if (!can_be_operand(def)) refuse(r, "id %u cannot be an operand", late.id);
     link_operand(r->m, late.user, &late.user->operands[late.at], def);
-    r->needs_mending |= late.user->op == OpSpecConstantOp && def->parent;
+    r->needs_mending |= may_be_misplaced(late.user) && def->parent;
   }
 }
 

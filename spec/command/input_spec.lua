@@ -27,11 +27,14 @@ describe("the command's input", function()
       %flag = OpSpecConstantTrue %bool
       %same = OpSpecConstantOp %bool LogicalEqual %not %flag
       %other = OpSpecConstantOp %bool LogicalAnd %not %same
+      %pair = OpTypeVector %bool 2
+      %both = OpConstantComposite %pair %not %other
       %f = OpFunction %bool None %type
       %x = OpFunctionParameter %bool
       %entry = OpLabel
       %not = OpLogicalNot %bool %x
-      OpReturnValue %other
+      %all = OpAll %bool %both
+      OpReturnValue %all
       OpFunctionEnd]]
     local result = fixtures.run { fixtures.input(text), "-o", "-" }
     assert.matches("is now computed there", result.err)
