@@ -13,7 +13,7 @@ static Inst *last_computed(const Inst *constant) {
   return last;
 }
 
-void mend_spec_operations(Module *m) {
+void mend_misplaced_constants(Module *m) {
   bool mended = false;
   for_each_global(constant, m) {
     bool is_operation = constant->op == OpSpecConstantOp;

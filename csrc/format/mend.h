@@ -8,4 +8,4 @@ static inline bool may_be_misplaced(const Inst *inst) {
 
 /* glslang writes `(a && b) == SPEC` as a specialization constant with an operand from a function. Makes each such
  * constant an instruction there, and warns. The module need not be valid. */
-void mend_spec_operations(Module *m);
+void mend_misplaced_constants(Module *m);

@@ -394,7 +394,7 @@ static void finish(Reader *r) {
     apply_group(r);
   }
   for (uint32_t i = 0; i < r->groups.count; i++) inst_remove(r->m, r->groups.items[i]);
-  if (r->needs_mending) mend_spec_operations(r->m);
+  if (r->needs_mending) mend_misplaced_constants(r->m);
 }
 
 static uint32_t first_word(const void *bytes) {

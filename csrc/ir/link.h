@@ -42,17 +42,14 @@ static inline bool is_mention(const Inst *user, const Inst *def) {
          inst_is(def, TRAIT_VARIABLE);
 }
 
-static inline void link_into(Operand **head, Operand *slot) {
+static inline void link_operand(Module *m, Inst *user, Operand *slot, Inst *def) {
+  Operand **head = is_mention(user, def) ? &inst_extras(m, def)->mentions : &def->uses;
+  slot->def = def;
+  slot->user = user;
   slot->link = head;
   slot->next = *head;
   if (slot->next) slot->next->link = &slot->next;
   *head = slot;
-}
-
-static inline void link_operand(Module *m, Inst *user, Operand *slot, Inst *def) {
-  slot->def = def;
-  slot->user = user;
-  link_into(is_mention(user, def) ? &inst_extras(m, def)->mentions : &def->uses, slot);
 }
 
 /* The definition stays readable. */
