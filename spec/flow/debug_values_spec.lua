@@ -36,7 +36,7 @@ describe("a source variable that is set in a block which goes", function()
 
   it(
     "is unknown after an empty arm",
-    function() assert.same({ "1", "unknown" }, history "if (p > 0) x = 2; else v[0] = q;") end
+    function() assert.same({ "1", "unknown" }, history "if (p > 0) x = 2; else v[0] = q; v[1] = p;") end
   )
 
   it("is unknown after a dead construct", function()
