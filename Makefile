@@ -34,7 +34,10 @@ EMBEDDED_SOURCES = $(filter-out lua/spvopt/rules/% lua/spvopt/meta/%,$(LUA_SOURC
 # What the presets never run is linked together, so that a short run need not map it.
 RARE = eval/interpreter/% $(foreach topic,calls convert interface legalize,passes/$(topic)/%) passes/lanes/scalarize.c \
   $(patsubst %,format/%.c,assembler disassembler names number type_string) \
-  $(patsubst %,passes/loops/%.c,fuse peel split unswitch) $(patsubst %,rules/%.c,check samples tensors trial typing)
+  $(patsubst %,passes/loops/%.c,fuse peel split unswitch) $(patsubst %,rules/%.c,check samples tensors trial typing) \
+  $(patsubst %,passes/module/%.c,capabilities ids members strip) $(patsubst %,analysis/%.c,dependence pressure uniformity) \
+  $(patsubst %,ir/%.c,copy import requirement retype) $(filter-out $(USUAL_BINDINGS),$(patsubst csrc/%,%,$(wildcard csrc/lua/*.c)))
+USUAL_BINDINGS = $(patsubst %,lua/%.c,binding module options pass system)
 RARE_SOURCES = $(filter $(addprefix csrc/,$(RARE)),$(CORE_SOURCES))
 CORE_OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(RARE_SOURCES) $(filter-out $(RARE_SOURCES),$(CORE_SOURCES))) $(BUILD)/builtin_rules.o
 COMMAND_OBJECTS = $(COMMAND_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o

@@ -1,6 +1,7 @@
 /* The command: starts Lua and hands the arguments to lua/spvopt/cli. */
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "lua/command/command.h"
 
@@ -32,7 +33,11 @@ int main(int argc, char **argv) {
   if (succeeded) succeeded = lua_toboolean(L, -1);
   else fprintf(stderr, "error: %s\n", lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "unknown failure");
 #ifdef SEPARATE_ALLOCATIONS
-  close_state(L); /* Otherwise the system frees it faster. */
+  close_state(L);
+  return !succeeded;
+#else
+  /* The system frees everything faster than Lua and the C library would. */
+  fflush(NULL);
+  _Exit(!succeeded);
 #endif
-  return succeeded ? 0 : 1;
 }

@@ -217,7 +217,8 @@ for trait, words in pairs(effects.traits) do
   each_named(effects.exceptions[trait] or "", function(inst) inst.traits[trait] = nil end)
 end
 
-local op_enum, op_rows, spellings, by_number = {}, {}, {}, {}
+local op_enum, op_rows, trait_rows, spellings, by_number = {}, {}, {}, {}, {}
+local PREAMBLE_END, MODULE_PROCESSED = 17, 330
 for number = 1, 512 do
   by_number[number] = "OPCODE_COUNT"
 end
@@ -229,6 +230,9 @@ for _, inst in ipairs(opcodes) do
     if operand.kind == "IdResult" then inst.traits.HAS_RESULT = true end
     if not operand.kind:find "^Id" and operand.kind ~= "PairIdRefIdRef" then inst.traits.ONLY_IDS = nil end
   end
+  local has = inst.traits
+  local in_preamble = inst.set == "Core" and (inst.opcode <= PREAMBLE_END or inst.opcode == MODULE_PROCESSED)
+  has.CODE = not (has.GLOBAL or has.NOTE or has.MARK or has.DEBUG or in_preamble) or nil
   for trait in pairs(inst.traits) do
     traits[#traits + 1] = "TRAIT_" .. trait
   end
@@ -236,8 +240,8 @@ for _, inst in ipairs(opcodes) do
   local effect = inst.row and inst.row.effects:gsub("%u+", "EFFECT_%0"):gsub(" ", " | ") or "EFFECT_ALL"
   local offset, count = operand_specs(inst.operands, inst.kind_names)
   op_enum[#op_enum + 1] = inst.symbol
-  op_rows[#op_rows + 1] = ("{%s, %d, %d, %d, %d, %s, %d, Set%s, %d}"):format(
-    #traits > 0 and table.concat(traits, " | ") or "0",
+  trait_rows[#trait_rows + 1] = #traits > 0 and table.concat(traits, " | ") or "0"
+  op_rows[#op_rows + 1] = ("{%d, %d, %d, %d, %s, %d, Set%s, %d}"):format(
     name_offset(inst.name),
     inst.opcode,
     offset,
@@ -300,6 +304,7 @@ write("tables.c", {
   braces("const KindInfo grammar_kinds[] =", kind_rows),
   braces("const SetInfo grammar_sets[] =", set_rows),
   braces("const OpInfo grammar_opcodes[] =", op_rows),
+  braces("const uint32_t grammar_traits[] =", trait_rows),
   braces("const OpSpelling grammar_spellings[] =", spellings),
   braces("const uint16_t grammar_direct_opcodes[] =", by_number),
 })

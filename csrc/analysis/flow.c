@@ -20,7 +20,6 @@ static size_t reset_facts(Module *m, Function *fn, Flow *flow) {
     block->flow = &flow->facts.items[node];
     *block->flow = (BlockFlow){.block = block};
     edges += block->body.last->count + 2U;
-    __builtin_prefetch(block->body.last->prev);
   }
   return edges;
 }

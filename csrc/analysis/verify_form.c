@@ -8,7 +8,7 @@ static bool has_plain_form(const Inst *inst) {
   const OpInfo *info = op_info(inst_op(inst));
   const OperandSpec *spec = grammar_specs + info->operands;
   const OperandSpec *end = spec + info->operand_count;
-  if (info->traits & TRAIT_NOTE) spec++;
+  if (inst_is(inst, TRAIT_NOTE)) spec++;
   for (uint32_t i = 0; i < inst->count; i++) {
     const Operand *operand = &inst->operands[i];
     if (spec == end) return false;

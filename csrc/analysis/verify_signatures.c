@@ -205,9 +205,9 @@ static const char signatures[OPCODE_COUNT][8] = {
 static const char *signature_of(Opcode op) {
   if (signatures[op][0]) return signatures[op];
   const OpInfo *info = op_info(op);
-  if (info->traits & TRAIT_LANEWISE) return info->set == SetOpenCL && op >= OpenCL_s_abs ? "i=" : "f=";
+  if (op_is(op, TRAIT_LANEWISE)) return info->set == SetOpenCL && op >= OpenCL_s_abs ? "i=" : "f=";
   if (info->set == SetTOSA) return "..";
-  return info->traits & TRAIT_HAS_TYPE ? "**" : "-*";
+  return op_is(op, TRAIT_HAS_TYPE) ? "**" : "-*";
 }
 
 static bool same_size(Shape a, Shape b) { return shape_lanes(a) == shape_lanes(b) && shape_width(a) == shape_width(b); }

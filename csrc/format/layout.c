@@ -40,11 +40,11 @@ static inline void add(Planner *p, InstVec *to, Inst *inst) {
   vec_push(p->scratch, to, inst);
   if (info->set != SetCore && !p->layout.imports[info->set])
     p->layout.imports[info->set] = require_import(p->m, (InstSet)info->set);
-  if (info->traits & TRAIT_MARK) {
+  if (inst_is(inst, TRAIT_MARK)) {
     p->marks_with_result += info->set != SetCore;
     return;
   }
-  if (info->traits & TRAIT_HAS_RESULT) inst_id(p->m, inst);
+  if (inst_is(inst, TRAIT_HAS_RESULT)) inst_id(p->m, inst);
   if (inst->extras) gather_notes(p, inst);
 }
 
@@ -240,6 +240,7 @@ static void choose_mark_ids(Planner *p) {
 static Layout plan(Module *m, Arena *scratch) {
   settle_module(m);
   Planner p = {.m = m, .scratch = scratch, .states = map_new(scratch), .layout.forward_refs = map_new(scratch)};
+  vec_reserve(scratch, &p.body, m->code_made - m->code_removed);
   plan_body(&p);
   if (p.has_forward_refs) add_extension(m, "SPV_KHR_relaxed_extended_instruction");
   for (int section = 0; section <= SECTION_SOURCES; section++)

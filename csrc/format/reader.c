@@ -92,10 +92,13 @@ static const uint32_t *read_text(Reader *r, const uint32_t *at, const uint32_t *
   const uint32_t *last = at;
   while (last < end && !((*last - 0x01010101U) & ~*last & 0x80808080U)) last++;
   if (last == end) refuse(r, "a string has no end");
-  char *text = arena_alloc(&r->m->arena, (size_t)(last + 1 - at) * 4);
+  size_t size = (size_t)(last + 1 - at) * 4;
+  char *text = arena_alloc(&r->m->arena, size);
   for (char *out = text; at <= last; at++, out += 4)
-    for (int i = 0; i < 4; i++) out[i] = (char)(*at >> (i * 8));
-  *operand = (Operand){.bits = strlen(text), .text = text, .form = LITERAL_TEXT};
+    memcpy(out, (unsigned char[]){*at & 0xFF, *at >> 8 & 0xFF, *at >> 16 & 0xFF, *at >> 24}, 4);
+  size_t length = size - 4;
+  while (text[length]) length++;
+  *operand = (Operand){.bits = length, .text = text, .form = LITERAL_TEXT};
   return at;
 }
 
@@ -178,11 +181,11 @@ static inline uint32_t leading_ids(const OpInfo *info, Opcode op, Inst *type, co
   default: break;
   }
   /* Later versions of a non-semantic set add operands, and all are ids. */
-  bool only_ids = info->traits & TRAIT_ONLY_IDS && takes_id_count(info, count);
-  return only_ids || info->traits & TRAIT_NON_SEMANTIC ? count : UINT32_MAX;
+  bool only_ids = op_is(op, TRAIT_ONLY_IDS) && takes_id_count(info, count);
+  return only_ids || op_is(op, TRAIT_NON_SEMANTIC) ? count : UINT32_MAX;
 }
 
-static inline Inst *read_operands(Reader *r, Opcode op, Inst *type, const uint32_t *at, const uint32_t *end) {
+static Inst *read_operands(Reader *r, Opcode op, Inst *type, const uint32_t *at, const uint32_t *end) {
   const OpInfo *info = op_info(op);
   uint32_t count = (uint32_t)(end - at);
   uint32_t ids = leading_ids(info, op, type, at, count);
@@ -196,21 +199,19 @@ static inline Inst *read_operands(Reader *r, Opcode op, Inst *type, const uint32
   return inst;
 }
 
-static Inst *read_extended(Reader *r, Inst *type, const uint32_t *at, const uint32_t *end) {
+/* The opcode of an extended instruction, or OpExtInst if it is non-semantic and unknown. */
+static Opcode extended_opcode(Reader *r, const uint32_t *at, const uint32_t *end, Inst **twin_import) {
   if (end - at < 2) refuse(r, "it has too few operands");
   Inst *import = defined(r, at[0]);
   if (import->op != OpExtInstImport) refuse(r, "id %u is not an instruction set", at[0]);
   InstSet set = (InstSet)(map_number(r->sets, import) - 1);
   Opcode op = set == SET_COUNT ? OPCODE_COUNT : op_from_number(set, at[1]);
-  if (op == OPCODE_COUNT) {
-    if (!is_non_semantic_set(inst_text(import, 0)))
-      refuse(r, "instruction %u of %.80s is unknown to the grammar of SPIR-V " GRAMMAR_VERSION, at[1],
-             inst_text(import, 0));
-    return read_operands(r, OpExtInst, type, at, end);
-  }
-  Inst *inst = read_operands(r, op, type, at + 2, end);
-  if (import != r->first_imports[set]) inst_extras(r->m, inst)->import = import;
-  return inst;
+  if (op != OPCODE_COUNT && import != r->first_imports[set]) *twin_import = import;
+  if (op != OPCODE_COUNT) return op;
+  if (!is_non_semantic_set(inst_text(import, 0)))
+    refuse(r, "instruction %u of %.80s is unknown to the grammar of SPIR-V " GRAMMAR_VERSION, at[1],
+           inst_text(import, 0));
+  return OpExtInst;
 }
 
 static void take_mark(Reader *r, Inst *mark) {
@@ -243,6 +244,13 @@ static void place_in_block(Reader *r, Inst *inst) {
   if (leads) return;
   if (!is_debug(inst)) r->leading_debug = NULL;
   else if (!last || last->op == OpPhi || inst_is(last, TRAIT_VARIABLE)) r->leading_debug = inst;
+}
+
+/* Most instructions: those that only ever stand in the middle of a block. */
+static bool is_ordinary(const Inst *inst) {
+  uint32_t traits =
+      grammar_traits[inst->op] & (TRAIT_HAS_TYPE | TRAIT_GLOBAL | TRAIT_VARIABLE | TRAIT_DEBUG | TRAIT_TERMINATOR);
+  return traits == TRAIT_HAS_TYPE && inst->op != OpPhi && inst->op != OpFunctionParameter && !is_function(inst);
 }
 
 static void place_in_function(Reader *r, Inst *inst) {
@@ -316,8 +324,13 @@ static void read_instruction(Reader *r, const uint32_t *at, const uint32_t *end)
   Inst *type = has_type ? defined(r, *at++) : NULL;
   if (type && !inst_is(type, TRAIT_TYPE)) refuse(r, "its result type, id %u, is not a type", type->id);
   uint32_t id = has_result ? *at++ : 0;
-  Inst *inst = op == OpExtInst || op == OpExtInstWithForwardRefsKHR ? read_extended(r, type, at, end)
-                                                                    : read_operands(r, op, type, at, end);
+  Inst *twin_import = NULL;
+  if (op == OpExtInst || op == OpExtInstWithForwardRefsKHR) {
+    op = extended_opcode(r, at, end, &twin_import);
+    at += op == OpExtInst ? 0 : 2;
+  }
+  Inst *inst = read_operands(r, op, type, at, end);
+  if (twin_import) inst_extras(r->m, inst)->import = twin_import;
   if (has_result) define(r, inst, id);
   if (inst_is(inst, TRAIT_MARK)) {
     take_mark(r, inst);
@@ -327,7 +340,10 @@ static void read_instruction(Reader *r, const uint32_t *at, const uint32_t *end)
     if (r->position_changed) r->position_number = position_add(r->m, r->position);
     r->position_changed = false;
     inst->position = r->position_number;
-    if (r->fn) place_in_function(r, inst);
+    if (r->block && is_ordinary(inst)) {
+      list_insert(&r->block->body, inst, &r->block->inst, NULL);
+      r->leading_debug = NULL;
+    } else if (r->fn) place_in_function(r, inst);
     else place_in_module(r, inst);
   }
 }

@@ -28,10 +28,10 @@ static void write_instruction(Writer *w, const Inst *inst) {
   vec_reserve(w->arena, &w->words, w->words.count + 5 + 2 * (size_t)inst->count);
   uint32_t *out = w->words.items + w->words.count + 1;
   uint32_t number = info->number;
-  if (info->traits & TRAIT_HAS_TYPE) *out++ = inst->type->id;
-  if (info->traits & TRAIT_HAS_RESULT)
-    *out++ = info->traits & TRAIT_MARK ? w->layout.mark_ids.items[w->marks_written++] : inst->id;
-  if (info->traits & TRAIT_NOTE) *out++ = inst->parent->id;
+  if (inst_is(inst, TRAIT_HAS_TYPE)) *out++ = inst->type->id;
+  if (inst_is(inst, TRAIT_HAS_RESULT))
+    *out++ = inst_is(inst, TRAIT_MARK) ? w->layout.mark_ids.items[w->marks_written++] : inst->id;
+  if (inst_is(inst, TRAIT_NOTE)) *out++ = inst->parent->id;
   if (info->set != SetCore) {
     *out++ = layout_import(&w->layout, inst)->id;
     *out++ = info->number;

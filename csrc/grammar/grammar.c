@@ -16,6 +16,9 @@ Opcode op_from_number(InstSet set, uint32_t number) {
   if (set == SetCore && number < DIRECT_OPCODES) return (Opcode)grammar_direct_opcodes[number];
   uint32_t low = grammar_sets[set].first;
   uint32_t high = low + grammar_sets[set].count;
+  /* Most sets begin with a run of numbers that has no gap. */
+  uint32_t guess = number - grammar_opcodes[low].number;
+  if (guess < high - low && grammar_opcodes[low + guess].number == number) return (Opcode)(low + guess);
   while (low < high) {
     uint32_t middle = (low + high) / 2;
     if (grammar_opcodes[middle].number == number) return (Opcode)middle;

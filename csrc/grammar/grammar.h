@@ -33,6 +33,7 @@ typedef enum Trait {
   TRAIT_LANEWISE = 1 << 18, /* Lane i of the result needs only lane i of each vector operand. */
   TRAIT_DERIVATIVE = 1 << 19,
   TRAIT_IMPLICIT_LOD = 1 << 20, /* An image instruction that takes derivatives of its coordinate. */
+  TRAIT_CODE = 1 << 21,         /* Counts as code, which nothing that debug information can add does. */
 } Trait;
 
 /* An instruction with none of these is pure: it may be dropped, merged and run anywhere. */
@@ -82,7 +83,7 @@ typedef struct SetInfo {
 } SetInfo;
 
 typedef struct OpInfo {
-  uint32_t traits, name;
+  uint32_t name;
   uint16_t number, operands, requirement;
   uint8_t effects, cost, set, operand_count; /* The result and its type do not count as operands. */
 } OpInfo;
@@ -100,11 +101,12 @@ extern const Enumerant grammar_enumerants[];
 extern const KindInfo grammar_kinds[];
 extern const SetInfo grammar_sets[];
 extern const OpInfo grammar_opcodes[];
+extern const uint32_t grammar_traits[]; /* Apart, as nearly every step of a pass reads one. */
 extern const OpSpelling grammar_spellings[];
 extern const uint16_t grammar_direct_opcodes[];
 
 static inline const OpInfo *op_info(Opcode op) { return &grammar_opcodes[op]; }
-static inline bool op_is(Opcode op, uint32_t any_trait) { return (op_info(op)->traits & any_trait) != 0; }
+static inline bool op_is(Opcode op, uint32_t any_trait) { return (grammar_traits[op] & any_trait) != 0; }
 /* "OpFAdd" or "GLSL.FMix". */
 static inline const char *op_name(Opcode op) { return grammar_names + op_info(op)->name; }
 static inline Category kind_category(OperandKind kind) { return (Category)grammar_kinds[kind].category; }

@@ -27,7 +27,7 @@ bool position_line(const Module *m, uint32_t position, const char **file, uint32
 
 static Opcode shader_spelling(Opcode op) {
   const OpInfo *info = op_info(op);
-  if (!(info->traits & TRAIT_DEBUG)) return OpNop;
+  if (!op_is(op, TRAIT_DEBUG)) return OpNop;
   if (info->set == SetShaderDebug) return op;
   Opcode namesake = op_from_number(SetShaderDebug, info->number);
   return namesake == OPCODE_COUNT ? op : namesake;

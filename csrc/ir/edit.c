@@ -191,7 +191,7 @@ static inline void release_operands(Module *m, Inst *inst) {
 }
 
 static inline void discard(Module *m, Inst *inst) {
-  m->code_removed += is_code(inst_op(inst));
+  m->code_removed += inst_is(inst, TRAIT_CODE);
   if (inst->type) inst->type->typed_count--;
   inst->flags = (inst->flags & ~INST_LINKED) | INST_REMOVED;
   /* Positions and the table of interned globals may still point at a global, so that is never reused. */

@@ -5,31 +5,40 @@
 
 #include "ir/edit.h"
 
-/* Leaves out all that debug information can add, so that counts agree with and without it. */
-static inline bool is_code(Opcode op) {
-  return !op_is(op, TRAIT_GLOBAL | TRAIT_NOTE | TRAIT_MARK | TRAIT_DEBUG) && op > OpCapability &&
-         op != OpModuleProcessed;
-}
-
 static inline void count_node(Module *m, const Inst *inst) {
-  m->code_made += is_code(inst_op(inst));
+  m->code_made += inst_is(inst, TRAIT_CODE);
   if (inst->type) inst->type->typed_count++;
 }
 
-/* Walks wait mostly for memory, so what is walked together lies together: the graph of blocks; the accesses, most of
- * which soon go; and the rest. */
-static inline Arena *home_arena(Module *m, Opcode op) {
-  if (op == OpLabel || op_is(op, TRAIT_TERMINATOR | TRAIT_MERGE)) return &m->control;
-  return op == OpLoad || op == OpStore || op == OpVariable ? &m->accesses : &m->arena;
+static inline NodePool *pool_for(Module *m, Opcode op) {
+  bool is_control = (unsigned)(op == OpLabel) | (unsigned)op_is(op, TRAIT_TERMINATOR | TRAIT_MERGE);
+  bool is_access = (unsigned)(op == OpLoad) | (unsigned)(op == OpStore) | (unsigned)(op == OpVariable);
+  return &m->pools[is_control * POOL_CONTROL + is_access * POOL_ACCESSES];
+}
+
+static inline uint32_t next_index(Module *m, NodePool *pool) {
+  if (pool->next_index % INDEX_RUN == 0) {
+    pool->next_index = m->node_count;
+    m->node_count += INDEX_RUN;
+  }
+  return pool->next_index++;
+}
+
+static inline void clear_block(Block *block) {
+  block->body = (InstList){0};
+  block->flow = NULL;
+  block->numbered = false;
 }
 
 /* inst_alloc, without looking for a node to reuse. */
 static inline Inst *inst_alloc_fresh(Module *m, Opcode op, Inst *type, uint32_t capacity) {
   size_t size = op == OpLabel ? sizeof(Block) : op == OpFunction || op == OpGraphARM ? sizeof(Function) : sizeof(Inst);
-  Inst *inst = arena_alloc(home_arena(m, op), size + capacity * sizeof(Operand));
-  *inst = (Inst){(uint16_t)op, .capacity = (uint16_t)capacity, .index = m->node_count++, .type = type,
+  NodePool *pool = pool_for(m, op);
+  Inst *inst = arena_alloc(&pool->arena, size + capacity * sizeof(Operand));
+  if (size == sizeof(Block)) clear_block(as_block(inst));
+  if (size == sizeof(Function)) *as_function(inst) = (Function){0};
+  *inst = (Inst){(uint16_t)op, .capacity = (uint16_t)capacity, .index = next_index(m, pool), .type = type,
                  .operands = (Operand *)((char *)inst + size)};
-  if (size > sizeof(Inst)) memset(inst + 1, 0, size - sizeof(Inst));
   count_node(m, inst);
   return inst;
 }
@@ -46,9 +55,9 @@ static inline void link_operand(Module *m, Inst *user, Operand *slot, Inst *def)
   Operand **head = is_mention(user, def) ? &inst_extras(m, def)->mentions : &def->uses;
   slot->def = def;
   slot->user = user;
-  slot->link = head;
   slot->next = *head;
-  if (slot->next) slot->next->link = &slot->next;
+  (slot->next ? slot->next : slot)->link = &slot->next; /* A branch here would be a coin toss. */
+  slot->link = head;
   *head = slot;
 }
 
@@ -56,7 +65,7 @@ static inline void link_operand(Module *m, Inst *user, Operand *slot, Inst *def)
 static inline void unlink_operand(Operand *slot) {
   if (!slot->def || !slot->link) return;
   *slot->link = slot->next;
-  if (slot->next) slot->next->link = slot->link;
+  (slot->next ? slot->next : slot)->link = slot->link;
   slot->link = NULL;
 }
 

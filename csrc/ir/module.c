@@ -10,7 +10,8 @@
 Module *module_new(void) {
   Module *m = calloc(1, sizeof *m);
   if (!m) return NULL;
-  m->arena.errors = m->control.errors = m->accesses.errors = &m->errors;
+  m->arena.errors = &m->errors;
+  for (int i = 0; i < POOL_COUNT; i++) m->pools[i].arena.errors = &m->errors;
   m->options.id_limit = DEFAULT_ID_LIMIT;
   m->options.peeling_threshold = 1000;
   m->version = SPIRV_VERSION(1, 0);
@@ -25,8 +26,7 @@ void module_free(Module *m) {
   if (!m) return;
   scratch_free_all(m);
   arena_free(&m->arena);
-  arena_free(&m->control);
-  arena_free(&m->accesses);
+  for (int i = 0; i < POOL_COUNT; i++) arena_free(&m->pools[i].arena);
   free(m);
 }
 
@@ -53,7 +53,7 @@ static Inst *take_reusable(Bin *bin) {
   while (bin->reusable) {
     Inst *inst = bin->reusable;
     bin->reusable = inst->prev;
-    __builtin_prefetch(bin->reusable);
+    __builtin_prefetch(bin->reusable ? bin->reusable : inst); /* Fetching NULL walks the page tables. */
     if (!inst->uses && !first_mention(inst) && !(inst->flags & INST_PINNED)) return inst;
   }
   return NULL;
@@ -76,7 +76,7 @@ Inst *inst_alloc(Module *m, Opcode op, Inst *type, uint32_t capacity) {
   if (inst->extras) *inst->extras = (Extras){0};
   *inst = (Inst){(uint16_t)op, .capacity = inst->capacity, .index = inst->index,
                  .type = type, .operands = inst->operands, .extras = inst->extras};
-  if (op == OpLabel) *as_block(inst) = (Block){*inst};
+  if (op == OpLabel) clear_block(as_block(inst));
   count_node(m, inst);
   return inst;
 }

@@ -32,6 +32,15 @@ typedef struct Bin {
 
 enum { WIDEST_BIN = 11, BLOCK_BIN, BIN_COUNT };
 
+/* What is walked together lies together, in memory and in side tables: the graph of blocks; the accesses, most of which
+ * soon go; and the rest. Each pool takes its indices a run at a time. */
+typedef struct NodePool {
+  Arena arena;
+  uint32_t next_index;
+} NodePool;
+
+enum { POOL_REST, POOL_CONTROL, POOL_ACCESSES, POOL_COUNT, INDEX_RUN = 64 };
+
 #define SPIRV_VERSION(major, minor) ((uint32_t)(major) << 16 | (uint32_t)(minor) << 8)
 
 /* These hold for a whole run and bind every pass. */
@@ -83,11 +92,12 @@ struct Module {
   Table interned;
   InstVec to_intern;
   bool interning;
-  Arena control, accesses; /* See home_arena. */
+  NodePool pools[POOL_COUNT];
   Bin bins[BIN_COUNT];
   bool has_removed;
   struct Scratch *scratches;
   struct NodeMap *maps;
+  union MapValue *spare_pages; /* Zeroed, but for the link in the first entry. */
 };
 
 /* An empty module, or NULL without memory. Set errors.raise, or work under protect(), before using it. */

@@ -216,16 +216,9 @@ static inline Inst *skip_removed(Inst *inst) {
   return inst;
 }
 
-/* A walk waits mostly for memory, so it asks for the next node's first operands early. */
-static inline Inst *node_after(const Inst *inst) {
-  __builtin_prefetch(inst->next);
-  __builtin_prefetch((const void *)((uintptr_t)inst->next + sizeof(Inst))); /* NOLINT(performance-no-int-to-ptr) */
-  return inst->next;
-}
-
 /* Each loop may remove any node, and move the one that it stands on. What is put directly after that is not visited. */
 #define for_each_node(Type, node, first)                                                                               \
-  for (Type *node = (Type *)(first), *node##_next; node && (node##_next = (Type *)node_after((Inst *)node), 1);        \
+  for (Type *node = (Type *)(first), *node##_next; node && (node##_next = (Type *)((Inst *)node)->next, 1);            \
        node = (Type *)skip_removed((Inst *)node##_next))
 #define for_each_inst(inst, block) for_each_node(Inst, inst, (block)->body.first)
 #define for_each_block(block, fn) for_each_node(Block, block, (fn)->blocks.first)

@@ -1,6 +1,5 @@
 #include "ir/scratch.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct Scratch {
@@ -40,7 +39,6 @@ void scratch_close_all(Module *m) {
 
 void scratch_free_all(Module *m) {
   for (Scratch *scratch = m->scratches; scratch; scratch = scratch->next) arena_free(&scratch->arena);
-  for (NodeMap *map = m->maps; map; map = map->next) free(map->values);
 }
 
 NodeMap *map_new(Arena *arena) {
@@ -56,16 +54,27 @@ NodeMap *map_new(Arena *arena) {
   return *link;
 }
 
+const MapValue blank_page[INDEX_RUN] = {{0}};
+
 void map_clear(NodeMap *map) {
-  for (uint32_t i = 0; i < map->touched.count; i++) map->values[map->touched.items[i]].number = 0;
-  map->touched.count = 0;
+  Module *m = map->module;
+  while (map->own_pages.count) {
+    MapValue **page = &map->pages.items[vec_pop(&map->own_pages)];
+    memset(*page, 0, sizeof blank_page);
+    (*page)->pointer = m->spare_pages;
+    m->spare_pages = *page;
+    *page = (MapValue *)blank_page;
+  }
 }
 
-void map_grow(NodeMap *map) {
-  uint32_t size = map->module->node_count + map->module->node_count / 4 + 16;
-  MapValue *values = realloc(map->values, size * sizeof *values);
-  if (!values) fail_out_of_memory(&map->module->errors);
-  memset(values + map->size, 0, (size - map->size) * sizeof *values);
-  map->values = values;
-  map->size = size;
+void map_add_page(NodeMap *map, uint32_t page) {
+  Module *m = map->module;
+  vec_reserve(&m->arena, &map->pages, m->node_count / INDEX_RUN);
+  while (map->pages.count <= page) map->pages.items[map->pages.count++] = (MapValue *)blank_page;
+  vec_reserve(&m->arena, &map->own_pages, map->own_pages.count + 1);
+  MapValue *values = m->spare_pages ? m->spare_pages : NEW(&m->arena, MapValue, INDEX_RUN);
+  m->spare_pages = values->pointer;
+  values->pointer = NULL;
+  map->pages.items[page] = values;
+  map->own_pages.items[map->own_pages.count++] = page;
 }

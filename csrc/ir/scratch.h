@@ -22,34 +22,37 @@ typedef union MapValue {
   uintptr_t number;
 } MapValue;
 
-/* A pointer or a number for each node, at first NULL or 0. It also takes nodes that are made later. */
+/* A pointer or a number for each node, at first NULL or 0. It also takes nodes that are made later. Only a run of
+ * indices that is written to gets a page of its own. */
 typedef struct NodeMap {
-  MapValue *values;
-  uint32_t size;
-  WordVec touched;
+  VEC(MapValue *) pages;
+  WordVec own_pages;
   Module *module;
   Arena *owner;
   struct NodeMap *next;
 } NodeMap;
 
+extern const MapValue blank_page[INDEX_RUN];
+
 NodeMap *map_new(Arena *scratch);
-/* Costs the entries that were set. */
+/* Costs the pages that were written to. */
 void map_clear(NodeMap *map);
-void map_grow(NodeMap *map);
+void map_add_page(NodeMap *map, uint32_t page);
 
-static inline void *map_get(const NodeMap *map, const Inst *key) {
-  return key->index < map->size ? map->values[key->index].pointer : NULL;
+static inline bool map_is_untouched(const NodeMap *map) { return !map->own_pages.count; }
+
+static inline MapValue map_value(const NodeMap *map, const Inst *key) {
+  uint32_t page = key->index / INDEX_RUN;
+  return page < map->pages.count ? map->pages.items[page][key->index % INDEX_RUN] : (MapValue){0};
 }
 
-static inline uintptr_t map_number(const NodeMap *map, const Inst *key) {
-  return key->index < map->size ? map->values[key->index].number : 0;
-}
+static inline void *map_get(const NodeMap *map, const Inst *key) { return map_value(map, key).pointer; }
+static inline uintptr_t map_number(const NodeMap *map, const Inst *key) { return map_value(map, key).number; }
 
 static inline MapValue *map_slot(NodeMap *map, const Inst *key) {
-  if (key->index >= map->size) map_grow(map);
-  MapValue *slot = &map->values[key->index];
-  if (!slot->number) vec_push(&map->module->arena, &map->touched, key->index);
-  return slot;
+  uint32_t page = key->index / INDEX_RUN;
+  if (page >= map->pages.count || map->pages.items[page] == blank_page) map_add_page(map, page);
+  return &map->pages.items[page][key->index % INDEX_RUN];
 }
 
 static inline void map_put(NodeMap *map, const Inst *key, void *value) { map_slot(map, key)->pointer = value; }

@@ -142,7 +142,7 @@ static bool is_variable_pointer(const Module *m, const Inst *type) {
   return type_storage(type) == StorageClassWorkgroup && has_capability(m, CapabilityVariablePointers);
 }
 
-bool type_allows(Module *m, Inst *type, TypeRole role) {
+bool special_type_allows(Module *m, Inst *type, TypeRole role) {
   uint32_t contents = type_contents(m, type);
   if (contents & HOLDS_RUNTIME_ARRAY || type->op == OpTypeVoid || is_storage_only(m, contents)) return false;
   /* OpenCL keeps its images, samplers and events in variables. */

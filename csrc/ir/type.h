@@ -31,7 +31,8 @@ static inline bool type_is_float(Inst *type) { return type_scalar(type)->op == O
 static inline bool type_is_signed(Inst *type) { return type_is_int(type) && inst_word(type_scalar(type), 1); }
 /* In bits; 0 for what is not a number. A float with a second operand is not IEEE 754. */
 static inline uint32_t type_width(Inst *type) {
-  return type_is_int(type) || type_is_float(type) ? inst_word(type_scalar(type), 0) : 0;
+  const Inst *scalar = type_scalar(type);
+  return scalar->op == OpTypeInt || scalar->op == OpTypeFloat ? inst_word(scalar, 0) : 0;
 }
 
 static inline bool type_is_pointer(const Inst *type) {
@@ -87,7 +88,10 @@ typedef enum TypeRole { ROLE_PHI, ROLE_SELECT, ROLE_LOCAL, ROLE_CONSTANT, ROLE_U
 
 /* Whether an optimization may make a phi, an OpSelect (with a condition of the right shape), a Function variable, a
  * constant or an OpUndef of this type, given the module's version and capabilities. */
-bool type_allows(Module *m, Inst *type, TypeRole role);
+bool special_type_allows(Module *m, Inst *type, TypeRole role);
+static inline bool type_allows(Module *m, Inst *type, TypeRole role) {
+  return type_width(type) == 32 || special_type_allows(m, type, role);
+}
 /* Whether it is, or holds, an image, sampler or other handle. Pointers are not followed. */
 bool type_is_opaque(Module *m, Inst *type);
 /* Whether it is a pointer that can be stored, compared and converted like a number. */

@@ -9,20 +9,32 @@
 #include "passes/module/module.h"
 #include "support/file.h"
 
+#define DEBT_KEY "spvopt.debt"
 enum { NODES_PER_KILOBYTE = 6 };
 
+/* The collector cannot see a module's memory, and would let dropped ones pile up. It is told when the next one is made,
+ * so a run on one module never pays for a cycle. */
+static void charge_collector(lua_State *L, const Module *m) {
+  lua_pushinteger(L, m->node_count / NODES_PER_KILOBYTE + 16);
+  lua_setfield(L, LUA_REGISTRYINDEX, DEBT_KEY);
+}
+
+static void settle_collector(lua_State *L) {
+  if (lua_getfield(L, LUA_REGISTRYINDEX, DEBT_KEY) == LUA_TNUMBER && lua_gc(L, LUA_GCISRUNNING) == 1)
+    lua_gc(L, LUA_GCSTEP, (int)lua_tointeger(L, -1));
+  lua_pushnil(L);
+  lua_setfield(L, LUA_REGISTRYINDEX, DEBT_KEY);
+  lua_pop(L, 1);
+}
+
 Module *push_module(lua_State *L) {
+  settle_collector(L);
   ModuleBox *box = lua_newuserdatauv(L, sizeof *box, SLOT_LAST);
   *box = (ModuleBox){0};
   luaL_setmetatable(L, MODULE_TYPE);
   box->module = module_new();
   if (!box->module) script_error(L, "out of memory");
   return box_module(L, box);
-}
-
-/* The collector cannot see a module's memory, and would let dropped ones pile up. */
-static void charge_collector(lua_State *L, const Module *m) {
-  if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, (int)(m->node_count / NODES_PER_KILOBYTE) + 16);
 }
 
 Module *check_idle_module(lua_State *L, int index) {

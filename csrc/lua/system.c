@@ -30,7 +30,7 @@ static int core_write_file(lua_State *L) {
   return save_bytes(L, check_path(L, 1), bytes, size);
 }
 
-/* stat(path, [keep_link]): "file", "folder", "link" or "other", the size, and a text that only this file has; or nil.
+/* stat(path, [keep_link]): "file", "folder", "link" or "other", the size, and a key that only this file has; or nil.
  */
 static int core_stat(lua_State *L) {
   struct stat info;
@@ -40,7 +40,8 @@ static int core_stat(lua_State *L) {
   else if (S_ISDIR(info.st_mode)) lua_pushliteral(L, "folder");
   else lua_pushstring(L, S_ISLNK(info.st_mode) ? "link" : "other");
   lua_pushinteger(L, (lua_Integer)info.st_size);
-  lua_pushfstring(L, "%I:%I", (lua_Integer)info.st_dev, (lua_Integer)info.st_ino);
+  const uint64_t identity[] = {info.st_dev, info.st_ino};
+  lua_pushlstring(L, (const char *)identity, sizeof identity);
   return 3;
 }
 

@@ -237,20 +237,15 @@ __attribute__((noinline)) static Inst *apply_given_rules(RuleRun *run, Inst *ins
   return NULL;
 }
 
-__attribute__((noinline)) static Inst *apply_builtin_rules(RuleRun *run, Inst *inst) {
-  RuleSet set = builtin_rules();
-  const uint32_t *defaults = controls_of(run)->defaults;
-  set.exact_only = !(defaults[0] | defaults[1] | defaults[2]) && !has_decoration(inst, DecorationFPFastMathMode);
-  return may_match(&set, inst) ? apply_some_rules(run, &set, 0, rule_count(&set), inst, NULL) : NULL;
-}
-
 Inst *apply_rules(RuleRun *run, Inst *inst) {
   if (!inst->type) return NULL;
   Inst *value = run->set_count ? apply_given_rules(run, inst) : NULL;
   if (value || !run->builtin) return value;
   if (inst->op >= TOSA_ARGMAX && inst->op <= TOSA_RESCALE) return apply_tensor_rules(run, inst);
   RuleSet set = builtin_rules();
-  return root_branch(&set, inst) ? apply_builtin_rules(run, inst) : NULL;
+  const uint32_t *defaults = controls_of(run)->defaults;
+  set.exact_only = !(defaults[0] | defaults[1] | defaults[2]) && !has_decoration(inst, DecorationFPFastMathMode);
+  return may_match(&set, inst) ? apply_some_rules(run, &set, 0, rule_count(&set), inst, NULL) : NULL;
 }
 
 Inst *build_expression(Builder *b, const RuleSet *set, const Operand *values, Inst *type) {

@@ -103,11 +103,19 @@ static int fill(int fd, const Output *output) {
   return write_all(fd, output);
 }
 
+/* Writes the output's folder and a dot to `path`, and returns their end. */
+static char *hidden_beside(const Output *output, char *path) {
+  size_t folder = folder_length(output->path);
+  memcpy(path, output->path, folder);
+  memcpy(path + folder, ".", 2);
+  return path + folder + 1;
+}
+
 /* A complete copy with no name yet, which not even SIGKILL can leave behind; or -1 where the system has none. */
 static int open_unnamed(const Output *output) {
 #ifdef O_TMPFILE
   char folder[PATH_MAX + 2];
-  snprintf(folder, sizeof folder, "%.*s.", (int)folder_length(output->path), output->path);
+  hidden_beside(output, folder);
   return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
 #else
   (void)output;
@@ -130,8 +138,7 @@ static bool give_name(int unnamed, const char *path) {
  */
 static bool link_and_rename(int unnamed, const Output *output) {
   char temporary[PATH_MAX + SUFFIX_SIZE];
-  size_t folder = folder_length(output->path);
-  snprintf(temporary, sizeof temporary, "%.*s.%s.spvopt-new", (int)folder, output->path, output->path + folder);
+  stpcpy(stpcpy(hidden_beside(output, temporary), output->path + folder_length(output->path)), ".spvopt-new");
   if (!give_name(unnamed, temporary) && (unlink(temporary) || !give_name(unnamed, temporary))) return false;
   if (rename(temporary, output->path) == 0) return true;
   unlink(temporary);

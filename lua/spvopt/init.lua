@@ -30,40 +30,21 @@ function spv.fixpoint(step, settings)
   return setmetatable(fixpoint, steps.Fixpoint)
 end
 
-local function as_list(value) return type(value) == "table" and not getmetatable(value) and value or value and { value } end
-
 ---A built-in pipeline, less the passes and rules named in `without`, and with `rules` joining the built-in ones.
 ---@param name string
 ---@param settings? { without?: string|string[], rules?: any }
 ---@return spvopt.Step
 function spv.preset(name, settings)
-  local known = {}
-  for _, preset in pairs(steps.preset_flags) do
-    known[preset] = preset
-  end
-  local preset = known[name] or steps.preset_flags[name] or require("spvopt.catalog").unknown("preset", name, known)
   settings = check_settings(settings or {}, { without = "a table or string", rules = "a table or userdata" }, "preset")
-  local without, rules = as_list(settings.without), as_list(settings.rules)
-  if rules and (type(rules[1]) == "string" or type(rules[1]) == "table" and not getmetatable(rules[1])) then
-    rules = { spv.rules(rules) }
-  end
-  if without then require("spvopt.steps.without").check(without) end
-  return setmetatable({ name = preset, without = without, rules = rules }, steps.Preset)
+  local preset = require("spvopt.steps.custom").preset(name, settings)
+  return preset
 end
 
 ---Adds a pass to the table, which makes it a method and a flag. `run` gets the method's arguments or the flag's text.
 ---@param pass { name: string, run: fun(m: spvopt.Module, ...), summary?: string, usage?: string }
 function spv.register_pass(pass)
   check_settings(pass, { name = "a string", run = "a function", summary = "a string", usage = "a string" }, "a pass")
-  if not (pass.name and pass.run) then core.fail "a pass needs a name and a function to run" end
-  if not pass.name:find "^%a[%w_-]*$" then core.fail(("'%s' cannot be the name of a flag"):format(pass.name)) end
-  local name = pass.name:gsub("_", "-")
-  local flag, method = "--" .. name, name:gsub("-", "_")
-  if steps.row(name) or core.methods[method] or steps.preset_flags[flag] or require("spvopt.options").flags[flag] then
-    core.fail(("the name '%s' is taken"):format(pass.name))
-  end
-  steps.rows[name] = { name = name, work = 0, run = pass.run, summary = pass.summary or "", usage = pass.usage }
-  steps.registered = (steps.registered or 0) + 1
+  require("spvopt.steps.custom").register_pass(pass)
 end
 
 return setmetatable(spv, {

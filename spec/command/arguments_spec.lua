@@ -69,7 +69,7 @@ describe("the command line", function()
 
   it("shows help and the version without looking further", function()
     local help = fixtures.run({ "--help", "--nonsense", "-o" }).out
-    local flags = require("spvopt.cli").own_flags()
+    local flags = require("spvopt.cli.flags").all()
     for _, more in ipairs { require("spvopt.options").flags, require("spvopt.steps").preset_flags } do
       for flag in pairs(more) do
         flags[flag] = true

@@ -22,7 +22,7 @@ void collect_private_functions(Module *m, Arena *arena, FunctionVec *out) {
   FunctionVec all = {0};
   NodeMap *recursive = map_new(arena);
   call_order(m, NULL, arena, &all, recursive);
-  for (uint32_t i = 0; i < all.count && !recursive->touched.count; i++)
+  for (uint32_t i = 0; i < all.count && map_is_untouched(recursive); i++)
     if (is_private_function(all.items[i])) vec_push(arena, out, all.items[i]);
 }
 

@@ -133,7 +133,9 @@ static Inst *as_shuffle(const Gather *g) {
   }
   if (constant && sources[1]) return NULL;
   if (constant) sources[1] = constant_lanes(g, constant);
-  Operand operands[2 + MOST_LANES] = {ID(sources[0]), ID(sources[1] ? sources[1] : sources[0])};
+  Operand operands[2 + MOST_LANES];
+  operands[0] = ID(sources[0]);
+  operands[1] = ID(sources[1] ? sources[1] : sources[0]);
   uint32_t first_lanes = type_lanes(sources[0]->type);
   for (uint32_t i = 0; i < g->count; i++) {
     const Lane *lane = &g->lanes[i];
@@ -202,20 +204,34 @@ static Inst *shuffle_run(Module *m, Inst *construct) {
   return NULL;
 }
 
-/* Most constructs gather what was computed, and are as simple as can be. */
-static bool is_plain_construct(const Inst *inst) {
+/* Whether no lane of it can be traced any further. */
+static bool is_origin(const Inst *value) {
+  return value->op != OpCompositeExtract && value->op != OpCompositeConstruct && value->op != OpVectorShuffle &&
+         value->op != OpCompositeInsert && !is_undef(value) && (value->parent || value->type->op != OpTypeVector);
+}
+
+static bool is_plain_swizzle(const Inst *shuffle) {
+  const Inst *source = inst_arg(shuffle, 0);
+  uint32_t lanes = type_lanes(source->type), count = shuffle->count - 2U;
+  if (source != inst_arg(shuffle, 1) || !is_origin(source)) return false;
+  for (uint32_t i = 0; i < count; i++)
+    if (inst_word(shuffle, 2 + i) >= lanes) return false;
+  return count < lanes || inst_word(shuffle, 2) != 0;
+}
+
+/* Most gather what was computed, and are as simple as can be. */
+static bool is_plain(const Inst *inst) {
+  if (inst->op == OpVectorShuffle) return is_plain_swizzle(inst);
   bool computed = false;
   for_each_arg(arg, inst) {
-    bool is_plumbing = arg->op == OpCompositeExtract || arg->op == OpCompositeConstruct || arg->op == OpVectorShuffle ||
-                       arg->op == OpCompositeInsert;
-    if (is_plumbing || is_undef(arg) || (!arg->parent && arg->type->op == OpTypeVector)) return false;
+    if (!is_origin(arg)) return false;
     computed |= !is_constant(arg);
   }
-  return computed && inst->count > 1;
+  return computed && inst->count > 1 && (inst->op == OpCompositeConstruct || inst_arg(inst, 0)->parent);
 }
 
 Inst *fold_gather(Module *m, Inst *inst) {
-  if (inst->op == OpCompositeConstruct && is_plain_construct(inst)) return NULL;
+  if (is_plain(inst)) return NULL;
   Gather g;
   g.m = m;
   g.inst = inst;

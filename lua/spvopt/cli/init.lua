@@ -1,4 +1,5 @@
--- The command: reads its words, loads the scripts, and takes each input through them.
+-- The command: reads its words, loads the scripts, and takes each input through them. Every run loads this, so
+-- what the commonest command lines do not need is in the files beside it.
 local core = require "spvopt.core"
 local steps = require "spvopt.steps"
 
@@ -19,46 +20,7 @@ local M = {}
 ---@field watch? boolean Something is to be shown of each step.
 ---@field [string] any
 
--- The command's own flags. Those that a step may hold too are in spvopt.options.
-local SWITCHES = { ["-S"] = "text", ["--raw-id"] = "raw_ids", ["--check"] = "check" }
-local WATCHERS = { ["--print-all"] = "print_all", ["--print-changed"] = "print_changed", ["--time-report"] = "times" }
----@type table<string, string>
-local FILES = { ["--report"] = "report", ["--depfile"] = "depfile", ["-Oconfig"] = "config" }
-local ACTIONS = { ["-h"] = "help", ["--help"] = "help", ["--version"] = "version", ["--list-passes"] = "list_passes" }
-ACTIONS["--check-rules"] = "check_rules"
-local NEXT_WORD = { ["-o"] = "a file name", ["-j"] = "a number", ["-D"] = "name=value" }
-
 local function fail(format, ...) error(format:format(...), 0) end
-
----@return table<string, any>
-function M.own_flags()
-  local all = {}
-  for _, group in ipairs { SWITCHES, WATCHERS, FILES, ACTIONS, NEXT_WORD } do
-    for flag in pairs(group) do
-      all[flag] = true
-    end
-  end
-  return all
-end
-
-local function set_value(command, flag, value)
-  if not value or value == "" then fail("%s needs %s after it", flag, NEXT_WORD[flag]) end
-  if flag == "-o" then
-    if command.output then fail "-o is given twice" end
-    command.output = value
-  elseif flag == "-j" then
-    command.jobs = value:find "^[1-9]%d?%d?%d?$" and tonumber(value) or fail("-j wants 1 to 9999, not '%s'", value)
-  else
-    local name, text = value:match "^([^=]+)=(.*)$"
-    command.params[name or fail("-D wants name=value, not '%s'", value)] = text
-  end
-end
-
-local function takes_next_word(word)
-  local row = word:find "^%-%-" and steps.row(word:sub(3))
-  if row then return row.form and require("spvopt.forms").takes_next_word(row) end
-  return word == "--loop-peeling-threshold"
-end
 
 ---@param words string[]
 ---@return spvopt.Command
@@ -68,29 +30,14 @@ function M.parse(words)
   local at = 1
   while words[at] and command.action ~= "help" and command.action ~= "version" do
     local word = words[at]
-    local flag, text = word:match "^(%-[^=]*)=(.*)$"
-    flag = flag or word
     if word == "-" or word:byte() ~= 45 then
-      table.insert(word:find "%.[lL][uU][aA]$" and command.steps or command.inputs, word)
-    elseif NEXT_WORD[word] then
-      at = at + 1
-      set_value(command, word, words[at])
-    elseif word:find "^%-[Dj]." then
-      set_value(command, word:sub(1, 2), word:sub(3))
-    elseif FILES[flag] then
-      if not text or text == "" then fail("%s needs a file name: %s=FILE", flag, flag) end
-      command[FILES[flag]], command.watch = text, command.watch or flag == "--report"
-      if flag == "-Oconfig" then require("spvopt.cli.config").expand(command, at, text) end
-    elseif SWITCHES[flag] or WATCHERS[flag] or ACTIONS[flag] then
-      if text then fail("%s takes no argument", flag) end
-      rawset(command, SWITCHES[flag] or WATCHERS[flag] or "action", ACTIONS[flag] or true)
-      command.watch = command.watch or WATCHERS[flag] ~= nil
-    else
+      table.insert(word:match "[.][lL][uU][aA]$" and command.steps or command.inputs, word)
+    elseif steps.preset_flags[word] then
       table.insert(command.steps, word)
-      if takes_next_word(word) then
-        at = at + 1
-        table.insert(command.steps, words[at])
-      end
+    elseif word == "-o" and not command.output and (words[at + 1] or "") ~= "" then
+      at, command.output = at + 1, words[at + 1]
+    else
+      at = require("spvopt.cli.flags").take(command, at)
     end
     at = at + 1
   end
@@ -102,7 +49,7 @@ end
 ---@return spvopt.Plan
 function M.plan(command)
   local plan, words, at = steps.compile {}, command.steps, 1
-  plan.flags = M.own_flags
+  function plan.flags() return require("spvopt.cli.flags").all() end
   if command.depfile then require("spvopt.cli.depfile").track(command.files) end
   while words[at] do
     local word = words[at]
@@ -177,7 +124,7 @@ local function run(words)
   if
     #command.inputs > 1
     or kind == "folder"
-    or input and output and (output:find "/$" or core.stat(output) == "folder")
+    or input and output and (output:sub(-1) == "/" or core.stat(output) == "folder")
   then
     return require("spvopt.cli.batch").main(command)
   end
