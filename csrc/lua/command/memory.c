@@ -6,15 +6,15 @@
 
 #include "lua/command/command.h"
 
-#if defined __GLIBC__ && defined MADV_POPULATE_WRITE && !defined SEPARATE_ALLOCATIONS
+#if defined __GLIBC__ && defined MADV_HUGEPAGE && !defined SEPARATE_ALLOCATIONS
 #include <malloc.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20, RESERVED = 256 << 20, USUAL_PAD = 128 << 10 };
-enum { ALWAYS_USED = 192 << 10, SMALL_PAGES = 384 << 10 };
+enum { SMALL_PAGES = 384 << 10 };
 enum { MAPPED_ALONE = 512 << 10 }; /* Vectors this large grow in place, and leave no holes. */
 
-/* Reserves address space for the heap at once, and never gives any back. What every run uses is faulted in by one call.
+/* Reserves address space for the heap at once, and never gives any back.
  * A huge page costs what 100 small ones do, so the heap is placed to reach one just past what a small module needs.
  * Small pages follow it once more, as rounding up would still matter there. All of it is only advice. */
 void prepare_heap(void) {
@@ -26,8 +26,8 @@ void prepare_heap(void) {
   char *volatile first = (intptr_t)sbrk((intptr_t)gap) == -1 ? NULL : malloc(1);
   mallopt(M_TOP_PAD, USUAL_PAD);
   if (!first) return;
-  char *start = end + gap, *huge = start + SMALL_PAGES;
-  madvise(start, ALWAYS_USED, MADV_POPULATE_WRITE);
+  char *huge = end + gap + SMALL_PAGES;
+
   madvise(huge, HUGE_PAGE, MADV_HUGEPAGE);
   madvise(huge + 2 * (size_t)HUGE_PAGE, RESERVED - 3 * HUGE_PAGE, MADV_HUGEPAGE);
   free(first);
