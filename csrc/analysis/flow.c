@@ -3,48 +3,51 @@
 
 #include "analysis/graph.h"
 
-/* Gives every block fresh facts, and returns a bound on the edges. */
-static size_t reset_facts(Module *m, Function *fn, Flow *flow) {
-  BlockVec *blocks = &flow->order;
-  blocks->count = 0;
-  for_each_block(block, fn) {
-    __builtin_prefetch(block->body.last);
-    vec_push(&m->arena, blocks, block);
-  }
-  vec_reserve(&m->arena, &flow->facts, blocks->count);
-  vec_reserve(&m->arena, &flow->preorder, blocks->count);
-  flow->facts.count = blocks->count;
-  size_t edges = 0;
-  for (uint32_t node = 0; node < blocks->count; node++) {
-    Block *block = blocks->items[node];
-    block->flow = &flow->facts.items[node];
-    *block->flow = (BlockFlow){.block = block};
-    edges += block->body.last->count + 2U;
-  }
-  return edges;
+static void reset_facts(Flow *flow, Block *block, uint32_t node) {
+  flow->order.items[node] = block;
+  block->flow = &flow->facts.items[node];
+  *block->flow = (BlockFlow){.block = block};
+  flow->order.count = flow->facts.count = node + 1;
 }
 
-/* Nodes are places in Flow.facts. A node's edges to its merge block and continue target come before the real ones. */
-static Graph build_graph(const Module *m, const Flow *flow, Arena *scratch, size_t edges) {
-  const BlockVec *blocks = &flow->order;
-  Graph g = {scratch, blocks->count};
-  g.first = graph_words(&g, g.count + 1);
-  g.first_real = graph_words(&g, g.count);
-  g.targets = graph_words(&g, edges);
-  const BlockFlow *facts = flow->facts.items;
-  uint32_t at = 0;
-  for (uint32_t node = 0; node < g.count; node++) {
-    const Block *block = blocks->items[node];
+static void make_room(Module *m, Flow *flow, const Function *fn) {
+  uint32_t count = 0;
+  for_each_block(block, fn) count++;
+  vec_reserve(&m->arena, &flow->facts, count);
+  vec_reserve(&m->arena, &flow->order, count);
+  vec_reserve(&m->arena, &flow->preorder, count);
+}
+
+/* Gives every block fresh facts, whose places are the nodes. A node's edges to its merge block and continue target come
+ * before the real ones. The blocks of a large function fit no cache, so each is visited once; false if that needs more
+ * room than the last analysis did. */
+static bool build_graph(const Module *m, Flow *flow, const Function *fn, Graph *g) {
+  uint32_t room = MIN(flow->facts.capacity, MIN(flow->order.capacity, flow->preorder.capacity));
+  NodeMap *nodes = map_new(g->scratch);
+  WordVec targets = {0}; /* At first, the indices of their labels. */
+  vec_reserve(g->scratch, &targets, 2 * (size_t)room);
+  g->first = graph_words(g, room + 1);
+  g->first_real = graph_words(g, room);
+  g->count = 0;
+  for_each_block(block, fn) {
+    if (g->count == room) return false;
+    reset_facts(flow, block, g->count);
+    map_put_number(nodes, &block->inst, g->count);
     const Inst *merge = m->structured ? block_merge(block) : NULL;
-    g.first[node] = at;
-    if (merge) g.targets[at++] = (uint32_t)(inst_target(merge, 0)->flow - facts);
-    if (merge && merge->op == OpLoopMerge) g.targets[at++] = (uint32_t)(inst_target(merge, 1)->flow - facts);
-    g.first_real[node] = at;
+    uint32_t successors = successor_count(block), at = targets.count;
+    vec_reserve(g->scratch, &targets, (size_t)at + successors + 2);
+    g->first[g->count] = at;
+    if (merge) targets.items[at++] = inst_arg(merge, 0)->index;
+    if (merge && merge->op == OpLoopMerge) targets.items[at++] = inst_arg(merge, 1)->index;
+    g->first_real[g->count++] = at;
     /* What is searched last comes first in reverse postorder. */
-    for (uint32_t i = successor_count(block); i-- > 0;) g.targets[at++] = (uint32_t)(successor(block, i)->flow - facts);
+    while (successors--) targets.items[at++] = successor(block, successors)->inst.index;
+    targets.count = at;
   }
-  g.first[g.count] = at;
-  return g;
+  g->first[g->count] = targets.count;
+  g->targets = targets.items;
+  for (uint32_t i = 0; i < targets.count; i++) g->targets[i] = (uint32_t)map_value(nodes, g->targets[i]).number;
+  return true;
 }
 
 static BlockFlow *facts_at(const Flow *flow, const Graph *g, uint32_t place) {
@@ -199,7 +202,8 @@ static void group_loop_blocks(Module *m, Flow *flow, const Graph *g) {
 }
 
 /* Most functions that are called are like this. */
-static void analyze_lone_block(Flow *flow) {
+static void analyze_lone_block(Flow *flow, Block *block) {
+  reset_facts(flow, block, 0);
   BlockFlow *facts = flow->facts.items;
   facts->values = facts->structure = (Dominance){NULL, 1, 1};
   flow->preorder.items[0] = facts->block;
@@ -208,9 +212,10 @@ static void analyze_lone_block(Flow *flow) {
   flow->irreducible = false;
 }
 
-static void analyze(Module *m, Flow *flow, size_t edges) {
+static void analyze(Module *m, Flow *flow, const Function *fn) {
   Arena *scratch = scratch_open(m);
-  Graph g = build_graph(m, flow, scratch, edges);
+  Graph g = {scratch};
+  while (!build_graph(m, flow, fn, &g)) make_room(m, flow, fn);
   graph_sort(&g);
   set_order(flow, &g);
   const uint32_t *idom = graph_dominators(&g, g.first);
@@ -225,10 +230,13 @@ static void analyze(Module *m, Flow *flow, size_t edges) {
 
 const Flow *require_flow(Module *m, Function *fn) {
   if (fn->flow_current) return fn->flow;
-  if (!fn->flow) fn->flow = NEW(&m->arena, Flow, 1);
-  size_t edges = reset_facts(m, fn, fn->flow);
-  if (fn->flow->order.count == 1 && !successor_count(entry_block(fn))) analyze_lone_block(fn->flow);
-  else analyze(m, fn->flow, edges);
+  if (!fn->flow) {
+    Flow *flow = NEW(&m->arena, Flow, 1);
+    make_room(m, flow, fn);
+    fn->flow = flow;
+  }
+  if (!next_block(entry_block(fn)) && !successor_count(entry_block(fn))) analyze_lone_block(fn->flow, entry_block(fn));
+  else analyze(m, fn->flow, fn);
   fn->flow_current = true;
   return fn->flow;
 }

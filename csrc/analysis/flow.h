@@ -10,6 +10,8 @@
 
 typedef struct Loop Loop;
 
+enum { LARGE_FLOW = 1024 };
+
 /* A place in a dominator tree. A block that the tree does not reach has `enter` 0, and dominates nothing. */
 typedef struct Dominance {
   Block *parent;
@@ -52,6 +54,21 @@ typedef struct Flow {
 
 /* Every block of `fn` needs a terminator, and there must be at least one. */
 const Flow *require_flow(Module *m, Function *fn);
+
+/* Item `i` of Flow.order or Flow.preorder, for a walk that goes by `step`. In a large function each block and its code
+ * would be a wait for memory, so this asks for those that come a little later. */
+static inline Block *walk_to(const BlockVec *blocks, uint32_t i, int step) {
+  uint32_t stride = 3 * (uint32_t)step;
+  if (blocks->count > LARGE_FLOW && i + 4 * stride < blocks->count) {
+    const InstList *body = &blocks->items[i + 2 * stride]->body;
+    const Inst *first = blocks->items[i + stride]->body.first;
+    prefetch_node(&blocks->items[i + 4 * stride]->inst);
+    if (body->first) prefetch_node(body->first);
+    if (body->last) prefetch_node(body->last);
+    if (first && first->next) prefetch_node(first->next);
+  }
+  return blocks->items[i];
+}
 
 static inline bool is_reachable(const Block *block) { return block->flow->values.enter != 0; }
 static inline Block *immediate_dominator(const Block *block) { return block->flow->values.parent; }

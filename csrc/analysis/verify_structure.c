@@ -169,7 +169,7 @@ void verify_structure(Verifier *v, const Flow *flow) {
   }
   Structure s = {v, NEW(v->function_scratch, Facts, flow->order.count)};
   for (uint32_t i = 0; i < flow->order.count; i++) {
-    const Block *block = flow->order.items[i];
+    const Block *block = walk_to(&flow->order, i, 1);
     Facts *facts = &s.facts[i];
     if (i < flow->reached) facts->inside = facts->outside = nest_around(&s, block);
     if (!block_merge(block)) continue;
@@ -178,10 +178,15 @@ void verify_structure(Verifier *v, const Flow *flow) {
     merge->is_merge = true;
     if (i < flow->reached) enter_header(&s, block);
   }
-  for (uint32_t i = 0; i < flow->reached; i++) verify_branch(&s, flow->order.items[i]);
+  BlockVec headers = {0}; /* Of loops and switches, which are judged once all their branches have been seen. */
   for (uint32_t i = 0; i < flow->reached; i++) {
-    const Block *block = flow->order.items[i];
-    if (block->body.last->op == OpSwitch) verify_case_order(&s, block);
-    REQUIRE(v, block_merge(block), !loop_merge(block) || s.facts[i].latch, "the loop has no back edge");
+    Block *block = walk_to(&flow->order, i, 1);
+    verify_branch(&s, block);
+    if (block->body.last->op == OpSwitch || loop_merge(block)) vec_push(v->function_scratch, &headers, block);
+  }
+  for (uint32_t i = 0; i < headers.count; i++) {
+    const Block *header = headers.items[i];
+    if (!loop_merge(header)) verify_case_order(&s, header);
+    else REQUIRE(v, block_merge(header), facts_of(&s, header)->latch, "the loop has no back edge");
   }
 }

@@ -64,7 +64,10 @@ WordVec write_binary(Module *m, Arena *arena) {
   vec_reserve(arena, &w.words, HEADER_WORDS + 5 * (size_t)w.layout.insts.count);
   const uint32_t header[HEADER_WORDS] = {SPIRV_MAGIC, m->version, m->generator, w.layout.bound, m->schema};
   for (int i = 0; i < HEADER_WORDS; i++) w.words.items[w.words.count++] = header[i];
-  for (uint32_t i = 0; i < w.layout.insts.count; i++) write_instruction(&w, w.layout.insts.items[i]);
+  for (uint32_t i = 0; i < w.layout.insts.count; i++) {
+    prefetch_node(w.layout.insts.items[MIN(i + 16, w.layout.insts.count - 1)]);
+    write_instruction(&w, w.layout.insts.items[i]);
+  }
   scratch_close(scratch);
   return w.words;
 }

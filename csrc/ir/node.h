@@ -216,6 +216,12 @@ static inline Inst *skip_removed(Inst *inst) {
   return inst;
 }
 
+/* Asks early for a node and its first operands. Never give it NULL, which costs a walk of the page tables. */
+static inline void prefetch_node(const Inst *inst) {
+  __builtin_prefetch(inst);
+  __builtin_prefetch(inst + 1);
+}
+
 /* Each loop may remove any node, and move the one that it stands on. What is put directly after that is not visited. */
 #define for_each_node(Type, node, first)                                                                               \
   for (Type *node = (Type *)(first), *node##_next; node && (node##_next = (Type *)((Inst *)node)->next, 1);            \

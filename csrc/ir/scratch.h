@@ -41,13 +41,12 @@ void map_add_page(NodeMap *map, uint32_t page);
 
 static inline bool map_is_untouched(const NodeMap *map) { return !map->own_pages.count; }
 
-static inline MapValue map_value(const NodeMap *map, const Inst *key) {
-  uint32_t page = key->index / INDEX_RUN;
-  return page < map->pages.count ? map->pages.items[page][key->index % INDEX_RUN] : (MapValue){0};
+static inline MapValue map_value(const NodeMap *map, uint32_t index) {
+  return index / INDEX_RUN < map->pages.count ? map->pages.items[index / INDEX_RUN][index % INDEX_RUN] : (MapValue){0};
 }
 
-static inline void *map_get(const NodeMap *map, const Inst *key) { return map_value(map, key).pointer; }
-static inline uintptr_t map_number(const NodeMap *map, const Inst *key) { return map_value(map, key).number; }
+static inline void *map_get(const NodeMap *map, const Inst *key) { return map_value(map, key->index).pointer; }
+static inline uintptr_t map_number(const NodeMap *map, const Inst *key) { return map_value(map, key->index).number; }
 
 static inline MapValue *map_slot(NodeMap *map, const Inst *key) {
   uint32_t page = key->index / INDEX_RUN;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { QUICK_GROWTH = 1024 }; /* Below this many slots, moving the items costs more than spare room does. */
+
 uint64_t hash_bytes(const void *bytes, size_t size) {
   uint64_t hash = size;
   const unsigned char *at = bytes;
@@ -23,6 +25,7 @@ static void place(Table *table, TableSlot slot) {
 void table_reserve(Arena *arena, Table *table, uint32_t count) {
   size_t size = table->slots ? (size_t)table->mask + 1 : 16;
   if (table->slots && count <= size / 4 * 3) return;
+  if (table->slots && size < QUICK_GROWTH) size *= 4;
   while (count > size / 4 * 3) size *= 2;
   Table old = *table;
   table->slots = NEW(arena, TableSlot, size);

@@ -178,7 +178,7 @@ void remove_dead_code(Module *m, Function *fn, PassCall *call) {
   }
   Arena *scratch = scratch_open(m);
   Marker k = {m, scratch, map_new(scratch), NEW(scratch, bool, flow->order.count)};
-  for (uint32_t i = flow->order.count; i-- > 0;) visit_block(&k, flow->order.items[i]);
+  for (uint32_t i = flow->order.count; i-- > 0;) visit_block(&k, walk_to(&flow->order, i, -1));
   for (uint32_t i = 0; i < k.dead.count; i++)
     if (is_dead(k.dead.items[i]) && !inst_is(k.dead.items[i], TRAIT_TERMINATOR)) inst_remove(m, k.dead.items[i]);
   bool cut = cut_dead_constructs(m, flow, k.is_needed);

@@ -57,11 +57,11 @@ static void find_facts(Hoister *h) {
   const Flow *flow = s->fn->flow;
   h->facts = NEW(s->scratch, Facts, flow->order.count);
   for (uint32_t i = flow->reached; i-- > 0;) {
-    h->facts[i].stops = may_stop(s->module, flow->order.items[i]);
+    h->facts[i].stops = may_stop(s->module, walk_to(&flow->order, i, -1));
     find_exit(h, flow->order.items[i], &h->facts[i]);
   }
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
-    Block *block = flow->preorder.items[i], *parent = immediate_dominator(block);
+    Block *block = walk_to(&flow->preorder, i, 1), *parent = immediate_dominator(block);
     bool follows = parent && !facts_of(h, parent)->stops &&
                    (facts_of(h, parent)->complete ? merging_at(s, block) == selection_merge(parent)
                                                   : jump_target(parent) == block && sole_predecessor(block));
@@ -186,7 +186,7 @@ void hoist_common_code(Shaper *s) {
   Hoister h = {s};
   table_reserve(s->scratch, &h.seen, flow->preorder.count);
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
-    Block *block = flow->preorder.items[i];
+    Block *block = walk_to(&flow->preorder, i, 1);
     while (h.path.count && vec_last(&h.path) != immediate_dominator(block)) h.path.count--;
     vec_push(s->scratch, &h.path, block);
     /* What this block computes is at hand in all that are still to come. */

@@ -86,7 +86,7 @@ static void survey(Inliner *in, Body *body) {
   const Flow *flow = require_flow(in->module, fn);
   const uint32_t *depths = nesting_depths(in->scratch, flow, &body->depth);
   for (uint32_t i = 0; i < flow->reached; i++) {
-    const Block *block = flow->order.items[i];
+    const Block *block = walk_to(&flow->order, i, 1);
     Site place = {NULL, depths[i] + heads_loop(block), block->flow->loop != NULL, block->flow->in_continue};
     survey_block(in, body, block, place);
   }

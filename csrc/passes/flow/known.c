@@ -55,7 +55,7 @@ void use_known_conditions(Shaper *s) {
   Knowledge k = {s, {map_new(scratch), map_new(scratch)}};
   uint32_t informed_until = 0;
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
-    Block *block = flow->preorder.items[i], *source = sole_predecessor(block);
+    Block *block = walk_to(&flow->preorder, i, 1), *source = sole_predecessor(block);
     k.learned = false;
     if (source && source->body.last->op == OpBranchConditional && successor(source, 0) != successor(source, 1))
       learn(&k, inst_arg(source->body.last, 0), successor(source, 0) == block, block, 0);

@@ -112,6 +112,7 @@ static void make_continue_stub(Module *m, Block *block, Block *header) {
 static void remove_dead_blocks(Pruner *p) {
   Shaper *s = p->shaper;
   Module *m = s->module;
+  if (s->fn->flow_current && s->fn->flow->order.count == p->live.count) return;
   BlockVec dead = {0};
   for_each_block(block, s->fn)
     if (state_of(p, block) != LIVE) vec_push(p->scratch, &dead, block);

@@ -109,7 +109,7 @@ static void sweep(Shaper *s) {
   if (may_restructure(s)) measure_nesting(s);
   s->pending.count = 0;
   for (s->visited = 0; s->visited < s->flow->reached;) {
-    Block *block = s->flow->order.items[s->visited++];
+    Block *block = walk_to(&s->flow->order, s->visited++, 1);
     if (!inst_removed(&block->inst)) visit(s, block);
   }
   s->visited = 0;

@@ -297,7 +297,7 @@ uint32_t thread_jumps(Shaper *s) {
   Temporaries temporaries = {s->module, s->fn, s->scratch};
   map_clear(s->marks);
   for (uint32_t i = 1; i < flow->reached; i++) {
-    Block *join = flow->order.items[i];
+    Block *join = walk_to(&flow->order, i, 1);
     if (!is_reachable(join) || sole_predecessor(join) || is_loop_header(join) || !is_untouched(s, join)) continue;
     Thread t = {s, join};
     if (!plan_thread(&t) || (t.staying == t.count && !t.rest)) continue;

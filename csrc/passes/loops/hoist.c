@@ -113,7 +113,7 @@ static void hoist_all(Module *m, Function *fn, bool thrifty) {
   Hoister hoister = {m, scratch, map_new(scratch), map_new(scratch), map_new(scratch), thrifty};
   for (uint32_t i = 0; i < flow->loops.count; i++) mark_sure(&hoister, &flow->loops.items[i]);
   for (uint32_t i = 0; i < flow->reached; i++) {
-    Block *block = flow->order.items[i];
+    Block *block = walk_to(&flow->order, i, 1);
     if (!block->flow->loop || !is_reachable(block)) continue;
     for_each_inst(inst, block) {
       bool speculates = false;

@@ -176,7 +176,7 @@ void forward_memory(Module *m, Function *fn, PassCall *call) {
   Forwarder f = {m, scratch, locations_new(m, scratch)};
   bool across_blocks = call->work & WORK_FORWARD_ACROSS_BLOCKS && !flow->irreducible;
   for (uint32_t i = 0; i < flow->reached; i++)
-    if (is_reachable(flow->order.items[i])) visit_block(&f, flow->order.items[i], across_blocks);
+    if (is_reachable(walk_to(&flow->order, i, 1))) visit_block(&f, flow->order.items[i], across_blocks);
   scratch_close(scratch);
 }
 

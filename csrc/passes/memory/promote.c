@@ -11,7 +11,7 @@
 
 /* What a block does to a variable. */
 typedef struct Site {
-  Block *block;
+  const BlockFlow *at;
   Inst *load, *store, *phi;
   struct Site *above; /* The nearest dominating site that sets the variable. */
   struct Site *next;
@@ -30,7 +30,7 @@ typedef struct Span {
 } Span;
 
 typedef struct Frontier {
-  Block *block;
+  const BlockFlow *join;
   struct Frontier *next;
 } Frontier;
 
@@ -44,16 +44,17 @@ typedef struct Promoter {
   Frontier **frontiers; /* By block number; found on first need. */
   uint32_t *stamps, stamp;
   Local *local;
-  BlockVec joins, predecessors;
+  VEC(const BlockFlow *) joins;
+  BlockVec predecessors;
   VEC(Span) spans;
   VEC(Site *) unfilled;
   VEC(Operand) operands;
 } Promoter;
 
 static Site *site_for(Promoter *p, Local *local, Block *block) {
-  if (local->last && local->last->block == block) return local->last;
+  if (local->last && local->last->at == block->flow) return local->last;
   Site *site = NEW(p->scratch, Site, 1);
-  site->block = block;
+  site->at = block->flow;
   if (!local->first) vec_push(p->scratch, &p->used, local);
   *(local->last ? &local->last->next : &local->first) = site;
   return local->last = site;
@@ -140,59 +141,60 @@ static void find_frontiers(Promoter *p) {
   p->frontiers = NEW(p->scratch, Frontier *, p->flow->order.count);
   p->stamps = NEW(p->scratch, uint32_t, p->flow->order.count);
   for (uint32_t i = 1; i < p->flow->preorder.count; i++) {
-    Block *join = p->flow->preorder.items[i];
+    Block *join = walk_to(&p->flow->preorder, i, 1);
     for_each_edge_into(edge, join) {
       if (!is_reachable(edge_source(edge))) continue;
       for (Block *at = edge_source(edge); at != immediate_dominator(join); at = immediate_dominator(at)) {
         Frontier **list = &p->frontiers[at->flow->number];
-        if (*list && (*list)->block == join) break;
+        if (*list && (*list)->join == join->flow) break;
         Frontier *entry = arena_alloc(p->scratch, sizeof *entry);
-        *entry = (Frontier){join, *list};
+        *entry = (Frontier){join->flow, *list};
         *list = entry;
       }
     }
   }
 }
 
-static uint32_t preorder_of(const Block *block) { return block->flow->values.enter; }
+static uint32_t preorder_of(const BlockFlow *at) { return at->values.enter; }
+static bool is_above(const BlockFlow *a, const BlockFlow *b) { return subtree_holds(&a->values, &b->values); }
 
 static int compare_preorder(const void *a, const void *b) {
-  return preorder_of(*(Block *const *)a) < preorder_of(*(Block *const *)b) ? -1 : 1;
+  return preorder_of(*(const BlockFlow *const *)a) < preorder_of(*(const BlockFlow *const *)b) ? -1 : 1;
 }
 
-static void add_frontier(Promoter *p, const Block *block, const Block *top) {
-  for (const Frontier *entry = p->frontiers[block->flow->number]; entry; entry = entry->next) {
-    uint32_t *stamp = &p->stamps[entry->block->flow->number];
-    if (*stamp == p->stamp || entry->block == top || !dominates(top, entry->block)) continue;
+static void add_frontier(Promoter *p, const BlockFlow *at, const BlockFlow *top) {
+  for (const Frontier *entry = p->frontiers[at->number]; entry; entry = entry->next) {
+    uint32_t *stamp = &p->stamps[entry->join->number];
+    if (*stamp == p->stamp || entry->join == top || !is_above(top, entry->join)) continue;
     *stamp = p->stamp;
-    vec_push(p->scratch, &p->joins, entry->block);
+    vec_push(p->scratch, &p->joins, entry->join);
   }
 }
 
 /* Fills p->joins, in preorder. Below a store that dominates every access, nothing above it matters. */
 static void find_joins(Promoter *p, const Local *local) {
   const Site *first = local->first;
-  bool opens_with_store = !first->load && dominates(first->block, local->last->block);
-  const Block *top = opens_with_store ? first->block : entry_block(p->fn);
+  bool opens_with_store = !first->load && is_above(first->at, local->last->at);
+  const BlockFlow *top = opens_with_store ? first->at : entry_block(p->fn)->flow;
   p->joins.count = 0;
   p->stamp++;
   for (const Site *site = first; site; site = site->next) {
-    if (!site->store || site->block == top) continue;
+    if (!site->store || site->at == top) continue;
     if (!p->frontiers) find_frontiers(p);
-    add_frontier(p, site->block, top);
+    add_frontier(p, site->at, top);
   }
   for (uint32_t i = 0; i < p->joins.count; i++) add_frontier(p, p->joins.items[i], top);
-  if (p->joins.count > 1) qsort(p->joins.items, p->joins.count, sizeof(Block *), compare_preorder);
+  if (p->joins.count > 1) qsort(p->joins.items, p->joins.count, sizeof(BlockFlow *), compare_preorder);
 }
 
 static void add_join_sites(Promoter *p, Local *local) {
   Site **link = &local->first;
   for (uint32_t i = 0; i < p->joins.count; i++) {
-    Block *join = p->joins.items[i];
-    while (*link && preorder_of((*link)->block) < preorder_of(join)) link = &(*link)->next;
-    if (!*link || (*link)->block != join) {
+    const BlockFlow *join = p->joins.items[i];
+    while (*link && preorder_of((*link)->at) < preorder_of(join)) link = &(*link)->next;
+    if (!*link || (*link)->at != join) {
       Site *site = NEW(p->scratch, Site, 1);
-      *site = (Site){.block = join, .next = *link};
+      *site = (Site){.at = join, .next = *link};
       *link = site;
     }
     (*link)->joins = true;
@@ -205,13 +207,13 @@ static void find_spans(Promoter *p, const Local *local) {
   p->spans.count = 0;
   vec_push(p->scratch, &p->spans, (Span){0, NULL});
   for (Site *site = local->first;; site = site->next) {
-    for (; open && !(site && dominates(open->block, site->block)); open = open->above)
-      vec_push(p->scratch, &p->spans, (Span){preorder_of(open->block) + open->block->flow->values.size, open->above});
+    for (; open && !(site && is_above(open->at, site->at)); open = open->above)
+      vec_push(p->scratch, &p->spans, (Span){preorder_of(open->at) + open->at->values.size, open->above});
     if (!site) return;
     site->above = open;
     if (!site->store && !site->joins) continue;
     open = site;
-    vec_push(p->scratch, &p->spans, (Span){preorder_of(site->block), site});
+    vec_push(p->scratch, &p->spans, (Span){preorder_of(site->at), site});
   }
 }
 
@@ -219,7 +221,7 @@ static Site *site_at_end(const Promoter *p, const Block *block) {
   uint32_t low = 0;
   for (uint32_t high = p->spans.count; high - low > 1;) {
     uint32_t middle = (low + high) / 2;
-    if (p->spans.items[middle].from <= preorder_of(block)) low = middle;
+    if (p->spans.items[middle].from <= preorder_of(block->flow)) low = middle;
     else high = middle;
   }
   return p->spans.items[low].site;
@@ -229,11 +231,11 @@ static Inst *phi_at(Promoter *p, Site *site) {
   if (site->phi) return site->phi;
   Inst *variable = p->local->variable;
   uint32_t edges = 0;
-  for_each_edge_into(edge, site->block) edges++;
-  site->phi = add_phi(p->m, site->block, variable_content(variable), MIN(edges, MAX_INST_WORDS / 2));
+  for_each_edge_into(edge, site->at->block) edges++;
+  site->phi = add_phi(p->m, site->at->block, variable_content(variable), MIN(edges, MAX_INST_WORDS / 2));
   copy_value_decorations(p->m, site->phi, variable);
   if (first_mention(variable)) {
-    Builder b = builder_at_start(p->m, site->block);
+    Builder b = builder_at_start(p->m, site->at->block);
     describe_value(&b, variable, site->phi);
   }
   vec_push(p->scratch, &p->unfilled, site);
@@ -248,7 +250,7 @@ static Inst *value_after(Promoter *p, Site *site) {
 
 static void fill_phi(Promoter *p, const Site *site) {
   p->predecessors.count = 0;
-  collect_predecessors(p->m, site->block, p->scratch, &p->predecessors);
+  collect_predecessors(p->m, site->at->block, p->scratch, &p->predecessors);
   for (uint32_t i = p->predecessors.count; i-- > 0;) {
     Block *from = p->predecessors.items[i];
     Inst *value = is_reachable(from) ? value_after(p, site_at_end(p, from)) : make_undef(p->m, site->phi->type);
@@ -279,16 +281,18 @@ static void resolve(Promoter *p, Local *local) {
   while (p->unfilled.count) fill_phi(p, vec_pop(&p->unfilled));
 }
 
-/* What is left to read a variable is dead code, or a load that could not be resolved. */
-static void remove_if_unread(Module *m, Inst *pointer) {
+/* What is left to read a variable is dead code, which goes, or a load that could not be resolved. */
+static bool is_still_read(Module *m, Inst *pointer) {
   Inst *type = type_pointee(pointer->type);
+  bool is_read = false;
   for_each_use(use, pointer) {
     Inst *user = use->user;
-    if (is_selection(user)) remove_if_unread(m, user);
+    if (is_selection(user)) is_read |= is_still_read(m, user);
     else if (user->op == OpLoad && !is_reachable(inst_block(user)) && type_allows(m, type, ROLE_UNDEF))
       inst_replace(m, user, make_undef(m, type));
+    else is_read |= user->op != OpStore && !is_lifetime(user);
   }
-  if (!is_selection(pointer) && !(classify_uses(pointer) & USE_LOAD)) remove_with_stores(m, pointer);
+  return is_read;
 }
 
 static void describe_initializer(Module *m, const Inst *variable) {
@@ -307,9 +311,10 @@ void promote_variables(Module *m, Function *fn, Inst *const *variables, uint32_t
     map_put(p.locals, variables[i], &locals[i]);
     describe_initializer(m, variables[i]);
   }
-  for (uint32_t i = 0; i < p.flow->preorder.count; i++) visit_block(&p, p.flow->preorder.items[i]);
+  for (uint32_t i = 0; i < p.flow->preorder.count; i++) visit_block(&p, walk_to(&p.flow->preorder, i, 1));
   for (uint32_t i = 0; i < p.used.count; i++) resolve(&p, p.used.items[i]);
-  for (uint32_t i = 0; i < count; i++) remove_if_unread(m, variables[i]);
+  for (uint32_t i = 0; i < count; i++)
+    if (!is_still_read(m, variables[i])) remove_with_stores(m, variables[i]);
   scratch_close(scratch);
 }
 

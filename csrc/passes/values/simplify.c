@@ -217,7 +217,7 @@ void simplify_function(Module *m, Function *fn, PassCall *call) {
   fn->settled_work = call->work | (call->work ? 0 : SETTLED_NOTHING);
   bool folds_branches = call->work & WORK_DEAD_BRANCHES;
   for (uint32_t i = 0; i < flow->preorder.count; i++) {
-    Block *block = flow->preorder.items[i];
+    Block *block = walk_to(&flow->preorder, i, 1);
     s.reached = i + 1;
     if (s.dead_blocks && (s.dead_blocks[block->flow->number] = is_dead_block(&s, block))) continue;
     visit_range(&s, block->body.first, NULL);
