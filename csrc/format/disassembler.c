@@ -22,14 +22,14 @@ static void print_raw_id(Text *out, uint32_t id) {
   print_decimal(out, id);
 }
 
-static void print_id(Printer *p, Inst *inst) {
+static inline void print_id(Printer *p, Inst *inst) {
   text_add_char(p->out, '%');
   if (!p->layout) {
     print_likely_name(p->module, p->out, inst);
     return;
   }
   const Name *name = p->names ? map_get(p->names, inst) : NULL;
-  if (name) text_append(p->out, name->chars, name->length);
+  if (name) print_name(p->out, name);
   else print_decimal(p->out, inst->id);
 }
 

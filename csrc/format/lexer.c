@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "format/characters.h"
-
 void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) {
   size_t line = 1;
   size_t column = 1;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "format/characters.h"
 #include "support/arena.h"
 
 /* A string includes its quotes. Past the last token, `length` is 0. */
@@ -31,15 +32,6 @@ static inline bool lexer_at_assignment(const Lexer *lexer) { return lexer->after
 void lexer_skip_assignment(Lexer *lexer);
 /* Fails with the line and column of `at`. */
 _Noreturn void lexer_fail(const Lexer *lexer, const char *at, const char *format, ...) PRINTF_LIKE(3);
-
-/* Eight characters at a time, the first in the lowest byte. */
-#define EACH_BYTE(c) (0x0101010101010101U * (uint8_t)(c))
-
-static inline uint64_t eight_chars(const char *at) {
-  uint64_t chars;
-  memcpy(&chars, at, sizeof chars);
-  return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(chars) : chars;
-}
 
 /* The last eight characters of a token, which is not empty, with zeros before a shorter one. */
 static inline uint64_t token_tail(const Lexer *lexer, Token token) {

@@ -35,7 +35,7 @@ static void add_name_of(Namer *namer, const char *prefix, Inst *inst) {
     return;
   }
   const Name *name = map_get(namer->names, inst);
-  if (name) text_append(namer->out, name->chars, name->length);
+  if (name) print_name(namer->out, name);
   else print_decimal(namer->out, inst->id);
 }
 
@@ -161,8 +161,9 @@ static void add_likely_name(Namer *namer, Inst *inst) {
 
 void print_likely_name(Module *m, Text *out, Inst *inst) { add_likely_name(&(Namer){.out = out, .module = m}, inst); }
 
-static Name *find_name(const Table *taken, const Text *text) {
-  for_each_match(slot, taken, hash_bytes(text->chars, text->length)) {
+static Name *find_name(const Table *taken, const Text *text, uint64_t *hash) {
+  *hash = hash_bytes(text->chars, text->length);
+  for_each_match(slot, taken, *hash) {
     Name *name = slot->item;
     if (name->length == text->length && memcmp(name->chars, text->chars, text->length) == 0) return name;
   }
@@ -172,16 +173,18 @@ static Name *find_name(const Table *taken, const Text *text) {
 /* `text`, with a suffix if it is taken or could be taken for an id. */
 static Name *claim_name(Arena *scratch, Table *taken, Text *text) {
   if (strspn(text_string(text), "0123456789") == text->length) text_add_char(text, '_');
-  Name *holder = find_name(taken, text);
-  for (size_t length = text->length; holder && find_name(taken, text);) {
+  uint64_t hash;
+  Name *holder = find_name(taken, text, &hash);
+  for (size_t length = text->length; holder;) {
     text->length = length;
     text_add_char(text, '_');
     print_decimal(text, holder->next_suffix++);
+    if (!find_name(taken, text, &hash)) break;
   }
-  Name *name = arena_zalloc(scratch, sizeof(Name) + text->length);
+  Name *name = arena_zalloc(scratch, sizeof(Name) + MAX(text->length, SHORT_NAME));
   name->length = (uint32_t)text->length;
   memcpy(name->chars, text->chars, text->length);
-  table_add(scratch, taken, hash_bytes(text->chars, text->length), name);
+  table_add(scratch, taken, hash, name);
   return name;
 }
 

@@ -155,7 +155,24 @@ bool parse_number(const char *text, size_t length, NumberFormat format, uint64_t
   return true;
 }
 
+/* All eight digits at once, the first in the lowest byte, since a loop's length would be hard to predict. */
+static void print_short_decimal(Text *out, uint32_t value) {
+  uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+  uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
+  uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+  uint64_t tens = pairs * 103 >> 10 & 0x000F000F000F000F;
+  uint64_t digits = tens | (pairs - tens * 10) << 8;
+  unsigned zeros = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+  uint64_t chars = in_text_order((digits | EACH_BYTE('0')) >> 8 * zeros);
+  text_append(out, (const char *)&chars, sizeof chars);
+  out->length -= zeros;
+}
+
 void print_decimal(Text *out, uint64_t value) {
+  if (value < 100000000) {
+    print_short_decimal(out, (uint32_t)value);
+    return;
+  }
   char digits[20];
   char *first = digits + sizeof digits;
   do *--first = (char)('0' + value % 10);

@@ -89,6 +89,8 @@ struct Module {
   struct RuleState *rule_state; /* See rules/state.h. */
   uint32_t summary_epoch, variable_epoch;
   uint64_t capabilities[8]; /* Declared or implied, by place in the grammar. */
+  Table member_notes;       /* See lua/decoration.c. */
+  uint32_t member_notes_epoch;
   Table interned;
   InstVec to_intern;
   bool interning;

@@ -60,7 +60,8 @@ void map_clear(NodeMap *map) {
   Module *m = map->module;
   while (map->own_pages.count) {
     MapValue **page = &map->pages.items[vec_pop(&map->own_pages)];
-    memset(*page, 0, sizeof blank_page);
+    /* In pieces, or compilers choose a string instruction that is slow to start. */
+    for (uint32_t i = 0; i < INDEX_RUN; i += 8) memset(*page + i, 0, 8 * sizeof(MapValue));
     (*page)->pointer = m->spare_pages;
     m->spare_pages = *page;
     *page = (MapValue *)blank_page;

@@ -27,10 +27,33 @@ static int push_parameters(lua_State *L, int owner, const Inst *note) {
   return (int)(note->count - note_parameters(note));
 }
 
+enum { WIDE_STRUCT = 32 };
+
+static uint64_t member_key(const Inst *type, uint32_t member) { return (uint64_t)type->index << 32 | member; }
+
+/* Scripts ask about each member in turn, so the notes of a wide struct are not searched one by one. */
+static const Inst *find_member_decoration(Module *m, Inst *type, uint32_t member, uint32_t decoration) {
+  Table *index = &m->member_notes;
+  if (m->member_notes_epoch != m->declaration_epoch) table_clear(index);
+  m->member_notes_epoch = m->declaration_epoch;
+  if (!table_get(index, member_key(type, WHOLE))) {
+    for_each_note(note, type)
+      if (inst_is(note, TRAIT_DECORATION) && note->count >= note_parameters(note) && note_member(note) != WHOLE)
+        table_add(&m->arena, index, member_key(type, note_member(note)), note);
+    table_add(&m->arena, index, member_key(type, WHOLE), type);
+  }
+  for_each_match(slot, index, member_key(type, member))
+    if (note_decoration(slot->item) == decoration) return slot->item;
+  return NULL;
+}
+
 int get_decoration(lua_State *L) {
   Module *m;
   const Handle *self = check_self(L, TARGETS, &m);
-  const Inst *note = find_decoration(self->inst, self->member, check_enumerant(L, 2, KindDecoration));
+  uint32_t decoration = check_enumerant(L, 2, KindDecoration);
+  const Inst *note = self->member != WHOLE && self->inst->count > WIDE_STRUCT
+                         ? find_member_decoration(m, self->inst, self->member, decoration)
+                         : find_decoration(self->inst, self->member, decoration);
   if (note && note->count > note_parameters(note)) return push_parameters(L, 1, note);
   if (note) lua_pushboolean(L, true);
   else lua_pushnil(L);

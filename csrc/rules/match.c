@@ -10,8 +10,8 @@
 /* The operands that remain to be matched: a run of one instruction's, and then those of the instructions around it. */
 typedef struct Pending {
   const Operand *next;
-  uint32_t count;
-  int step;
+  size_t count;
+  ptrdiff_t step;
   const struct Pending *outer;
 } Pending;
 
@@ -155,7 +155,8 @@ static inline uint32_t opcode_edge(const Branch *branch, const Inst *def) {
 }
 
 static void walk(Search *search, uint32_t branch_at, uint32_t position, const Pending *pending) {
-  for (Pending rest = *pending; branch_at; position++) {
+  /* Field by field, as it was just written: a wider load would stall. */
+  for (Pending rest = {pending->next, pending->count, pending->step, pending->outer}; branch_at; position++) {
     while (!rest.count && rest.outer) rest = *rest.outer;
     if (!rest.count) {
       try_leaf(search, branch_at, position);

@@ -38,6 +38,11 @@ void table_reserve(Arena *arena, Table *table, uint32_t count) {
     if (old.slots[(gap + i) & old.mask].item) place(table, old.slots[(gap + i) & old.mask]);
 }
 
+void table_clear(Table *table) {
+  if (table->count) memset(table->slots, 0, ((size_t)table->mask + 1) * sizeof *table->slots);
+  table->count = 0;
+}
+
 void table_add(Arena *arena, Table *table, uint64_t key, void *item) {
   table_reserve(arena, table, table->count + 1);
   place(table, (TableSlot){key, item});

@@ -44,5 +44,6 @@ static inline void *table_get(const Table *table, uint64_t key) {
 
 /* Makes room for `count` items in all. */
 void table_reserve(Arena *arena, Table *table, uint32_t count);
+void table_clear(Table *table);
 void table_add(Arena *arena, Table *table, uint64_t key, void *item);
 void table_put(Arena *arena, Table *table, uint64_t key, void *item);

@@ -85,6 +85,22 @@ describe("a type", function()
     raises("but not of", plain[1].clone, plain[1])
   end)
 
+  it("keeps the decorations of many members apart, as they change", function()
+    local m = spv.new()
+    local a, b =
+      m:type("struct<u32" .. (", u32"):rep(99) .. ">"):clone(), m:type("struct<f32" .. (", f32"):rep(99) .. ">")
+    for member in a:members() do
+      member:decorate("Offset", 4 * member.index)
+    end
+    assert.equal(200, a:member(50):decoration "Offset")
+    assert.is_nil(a:member(50):decoration "Coherent")
+    assert.is_nil(b:member(50):decoration "Offset")
+    a:member(50):decorate("Offset", 7):decorate "Coherent"
+    a:member(51):undecorate "Offset"
+    assert.same({ 7, true }, { a:member(50):decoration "Offset", a:member(50):decoration "Coherent" })
+    assert.is_nil(a:member(51):decoration "Offset")
+  end)
+
   it("cannot be made to contain itself", function()
     local m = empty()
     local inner = m:type "struct<f32>"

@@ -16,7 +16,7 @@ enum { MAPPED_ALONE = 512 << 10 }; /* Vectors this large grow in place, and leav
 
 /* Reserves address space for the heap at once, and never gives any back.
  * A huge page costs what 100 small ones do, so the heap is placed to reach one just past what a small module needs.
- * Small pages follow it once more, as rounding up would still matter there. All of it is only advice. */
+ * All of it is only advice. */
 void prepare_heap(void) {
   mallopt(M_MMAP_THRESHOLD, MAPPED_ALONE);
   mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
@@ -26,10 +26,8 @@ void prepare_heap(void) {
   char *volatile first = (intptr_t)sbrk((intptr_t)gap) == -1 ? NULL : malloc(1);
   mallopt(M_TOP_PAD, USUAL_PAD);
   if (!first) return;
-  char *huge = end + gap + SMALL_PAGES;
 
-  madvise(huge, HUGE_PAGE, MADV_HUGEPAGE);
-  madvise(huge + 2 * (size_t)HUGE_PAGE, RESERVED - 3 * HUGE_PAGE, MADV_HUGEPAGE);
+  madvise(end + gap + SMALL_PAGES, RESERVED - HUGE_PAGE, MADV_HUGEPAGE);
   free(first);
 }
 #else
