@@ -82,10 +82,10 @@ local function requirement(entry)
   for i, name in ipairs(entry.extensions or {}) do
     extensions[i] = tostring(name_offset(name))
   end
-  local first, last = version_byte(entry.version, 0x10), version_byte(entry.lastVersion, 0xFF)
-  local row = "{%d, %d, %d, %d, 0x%x, 0x%x}"
+  local first = version_byte(entry.version, 0x10)
+  local row = "{%d, %d, %d, %d, 0x%x}"
   return requirement_run {
-    row:format(number_run(capabilities), number_run(extensions), #capabilities, #extensions, first, last),
+    row:format(number_run(capabilities), number_run(extensions), #capabilities, #extensions, first),
   }
 end
 

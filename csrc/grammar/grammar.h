@@ -61,7 +61,7 @@ typedef struct OperandSpec {
 /* Any one capability enables the item. Before `first_version` (0x13 for 1.3, 0xFF for never) so must an extension. */
 typedef struct Requirement {
   uint16_t capabilities, extensions; /* Runs in grammar_numbers: of capabilities, and of name offsets. */
-  uint8_t capability_count, extension_count, first_version, last_version;
+  uint8_t capability_count, extension_count, first_version;
 } Requirement;
 
 typedef struct Enumerant {

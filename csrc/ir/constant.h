@@ -6,6 +6,10 @@
 static inline bool is_constant(const Inst *inst) { return inst_is(inst, TRAIT_CONSTANT); }
 static inline bool is_undef(const Inst *inst) { return inst->op == OpUndef; }
 
+/* Whether it is undefined, and any other value may take its place. Poison may not, as it spreads where OpUndef does
+ * not. */
+static inline bool is_any_value(const Module *m, const Inst *inst) { return is_undef(inst) && !m->may_hold_poison; }
+
 /* Whether `inst` is a scalar constant (OpConstantNull too), and its bits, zero-extended from its width. */
 bool constant_bits(const Inst *inst, uint64_t *bits);
 /* The same for one lane of a vector constant. A scalar has every lane. */

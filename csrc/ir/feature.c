@@ -33,6 +33,7 @@ bool has_capability(const Module *m, uint32_t capability) {
 
 void capability_added(Module *m, uint32_t capability) {
   add_closure(m->capabilities, capability);
+  m->may_hold_poison = has_capability(m, CapabilityPoisonFreezeKHR);
   bool structured = has_capability(m, CapabilityShader);
   if (structured == m->structured) return;
   m->structured = structured;

@@ -69,6 +69,7 @@ struct Module {
   uint32_t version, generator, bound, schema;
   InstList sections[SECTION_COUNT];
   bool structured;       /* It declares Shader, so the rules of structured control flow hold. */
+  bool may_hold_poison;  /* It declares PoisonFreezeKHR. */
   bool stale_interfaces; /* A function may now use a global variable that its entry points do not list. */
 
   uint64_t edits; /* Counts every change, so no pass need report progress. Make no edit that undoes itself. */

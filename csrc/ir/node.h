@@ -71,7 +71,8 @@ typedef struct Extras {
    * about code, variables and functions; entry points' interface lists; and for a label, the phis of its successors. */
   Operand *mentions;
   Inst *import; /* Set if an extended instruction was read with a twin of its set's first import. */
-  /* What was worked out for a type or global variable; it holds while the epoch is Module.declaration_epoch. */
+  /* What was worked out for a type or global variable; it holds while the epoch is Module.declaration_epoch. For the
+   * header of a loop, see was_tried in unroll.c. */
   uint32_t facts, facts_epoch;
 } Extras;
 

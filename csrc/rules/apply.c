@@ -42,9 +42,7 @@ static bool has_freedoms(const Firing *f) {
 }
 
 /* Poison in the operand that a select passes over does not reach its result. It would reach that of an OpLogicalAnd. */
-static bool may_shield_poison(const Firing *f) {
-  return f->root->op == OpSelect && has_capability(f->run->module, CapabilityPoisonFreezeKHR);
-}
+static bool may_shield_poison(const Firing *f) { return f->root->op == OpSelect && f->run->module->may_hold_poison; }
 
 /* A device may round the new form differently, and another shader with the same expression may have other uses. */
 static bool rounds_by_context(const Firing *f) {

@@ -256,4 +256,53 @@ describe("poison on the side not taken", function()
     m:run "--simplify-flow"
     assert.valid_with(m, { has = "OpSelect %bool %again %big %false", lacks = "OpLogicalAnd" })
   end)
+
+  local POISON = { capabilities = "PoisonFreezeKHR", extensions = "SPV_KHR_poison_freeze" }
+
+  it("is frozen before a choice leaves its loop", function()
+    local m = support.kernel(
+      [[     OpBranch %head
+      %head = OpLabel
+         %i = OpPhi %int %int_0 %entry %next %latch
+        %on = OpSLessThan %bool %i %x
+              OpBranchConditional %on %body %end
+      %body = OpLabel
+              OpBranchConditional %fixed %twice %latch
+     %twice = OpLabel
+       %two = OpIMul %int %i %y
+              OpBranch %latch
+     %latch = OpLabel
+      %some = OpPhi %int %i %body %two %twice
+      %next = OpIAdd %int %some %int_1
+              OpBranch %head
+       %end = OpLabel
+              OpReturnValue %i]],
+      {
+        capabilities = POISON.capabilities,
+        extensions = POISON.extensions,
+        globals = "%fixed = OpSpecConstantTrue %bool",
+      }
+    )
+    m:run "--loop-unswitch"
+    assert.valid_with(m, { has = "OpFreezeKHR %bool %fixed", lacks = "OpBranchConditional %fixed" })
+  end)
+
+  for what, body in pairs {
+    phi = [[OpBranchConditional %again %set %end
+      %set = OpLabel OpBranch %end
+      %end = OpLabel %r = OpPhi %int %undef_int %entry %x %set]],
+    select = "%r = OpSelect %int %again %x %undef_int",
+    lane = [[%v = OpCompositeConstruct %v2int %x %y
+      %w = OpCompositeInsert %v2int %undef_int %v 0
+      %r = OpCompositeExtract %int %w 0]],
+  } do
+    it("does not take the place of an undefined " .. what, function()
+      local plain, careful =
+        support.kernel(body .. " OpReturnValue %r"), support.kernel(body .. " OpReturnValue %r", POISON)
+      plain:run "-O"
+      careful:run "-O"
+      assert.valid_with(plain, { has = "OpReturnValue %x" })
+      assert.valid_with(careful, { lacks = "OpReturnValue %x" })
+    end)
+  end
 end)

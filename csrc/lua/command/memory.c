@@ -103,6 +103,8 @@ static void free_heap(Heap *heap) {
 lua_State *new_state(void) {
   Heap *heap = calloc(1, sizeof *heap);
   lua_State *L = heap ? lua_newstate(allocate, heap) : NULL;
+  /* A step adds to the debt that starts a cycle. The manual is silent on negative ones, so only speed relies on this.
+   */
   if (L) lua_gc(L, LUA_GCSTEP, -KILOBYTES_BEFORE_COLLECTING);
   else if (heap) free_heap(heap);
   return L;

@@ -31,8 +31,8 @@ static Inst *common_global(const Trimmer *trimmer, const Inst *parameter, uint32
   Inst *common = inst_arg(trimmer->calls.items[0], at);
   for (uint32_t i = 1; i < trimmer->calls.count; i++) {
     Inst *argument = inst_arg(trimmer->calls.items[i], at);
-    if (is_undef(common)) common = argument;
-    else if (argument != common && !is_undef(argument)) return NULL;
+    if (is_any_value(trimmer->module, common)) common = argument;
+    else if (argument != common && !is_any_value(trimmer->module, argument)) return NULL;
   }
   if (common->parent || is_function(common)) return NULL;
   bool is_qualified = has_decoration(parameter, DecorationAliased) || has_decoration(parameter, DecorationVolatile) ||
@@ -106,7 +106,7 @@ static void find_fixed(const Trimmer *trimmer, Result *result, uint32_t i, uint3
   Inst *common = NULL;
   for (uint32_t j = 0; j < trimmer->returns.count; j++) {
     Inst *value = returned(trimmer->returns.items[j], i, count);
-    if (common && value && value != common) return;
+    if (value ? common && value != common : trimmer->module->may_hold_poison) return;
     if (value) common = value;
   }
   if (!common || inst_block(common)) return;

@@ -42,18 +42,18 @@ static bool is_bool_constant(const Inst *value, bool truth) {
   return value->type->op == OpTypeBool && constant_bits(value, &bits) && bits == truth;
 }
 
+static bool needs_select(const Module *m, const Inst *a, const Inst *b) {
+  return a != b && !is_any_value(m, a) && !is_any_value(m, b);
+}
+
 /* A branch or a select hides poison on the side that it does not take, and a logical operation does not. */
-static bool may_hold_poison(const Module *m) { return has_capability(m, CapabilityPoisonFreezeKHR); }
-
-static bool needs_select(const Inst *a, const Inst *b) { return a != b && !is_undef(a) && !is_undef(b); }
-
 static Inst *choose(Chooser *c, const Inst *phi, Inst *if_true, Inst *if_false) {
   Inst *type = phi->type, *condition = c->condition, *choice;
-  if (!needs_select(if_true, if_false)) return is_undef(if_true) ? if_false : if_true;
+  if (!needs_select(c->builder->module, if_true, if_false)) return is_undef(if_true) ? if_false : if_true;
   bool true_if_so = if_true == condition || is_bool_constant(if_true, true);
   bool false_if_not = if_false == condition || is_bool_constant(if_false, false);
   if (true_if_so && false_if_not) return condition;
-  if ((true_if_so || false_if_not) && !may_hold_poison(c->builder->module))
+  if ((true_if_so || false_if_not) && !c->builder->module->may_hold_poison)
     return EMIT(c->builder, true_if_so ? OpLogicalOr : OpLogicalAnd, type, ID(condition),
                 ID(true_if_so ? if_false : if_true));
   uint32_t lanes = type_lanes(type);
@@ -85,7 +85,7 @@ static uint32_t count_selects(Module *m, const Block *join, const Way *ways, uin
     const Inst *first = NULL;
     for (uint32_t i = 0; i < count; i++) {
       const Inst *value = phi_input(phi, ways[i].source);
-      if (is_undef(value) || value == first) continue;
+      if (is_any_value(m, value) || value == first) continue;
       if (first && !type_allows(m, phi->type, ROLE_SELECT)) return UINT32_MAX;
       if (first) selects++;
       if (first && phi->type->op == OpTypeVector && m->version < SPIRV_VERSION(1, 4))
@@ -167,7 +167,8 @@ static void select_phi_inputs(Builder *b, Block *block, Block *join, const Way *
     for (uint32_t i = 0; i < count; i++) {
       Inst *input = phi_input(phi, ways[i].source);
       if (input == fallback) continue;
-      if (!choosers[i].builder && needs_select(input, value)) choosers[i] = (Chooser){b, way_condition(b, branch, i)};
+      if (!choosers[i].builder && needs_select(b->module, input, value))
+        choosers[i] = (Chooser){b, way_condition(b, branch, i)};
       value = choose(&choosers[i], phi, input, value);
     }
     set_phi_input(b->module, phi, block, value);
@@ -258,7 +259,7 @@ bool chain_conditions(Shaper *s, Block *block) {
     const Way ways[] = {{NULL, block}, {NULL, second}};
     uint32_t tests =
         count_tests(condition, MAX_CHAINED_TESTS) + count_tests(inst_arg(second->body.last, 0), MAX_CHAINED_TESTS);
-    if (tests > MAX_CHAINED_TESTS || count_selects(m, shared, ways, 2) || may_hold_poison(m)) continue;
+    if (tests > MAX_CHAINED_TESTS || count_selects(m, shared, ways, 2) || m->may_hold_poison) continue;
     chain(s, block, side, second);
     return true;
   }

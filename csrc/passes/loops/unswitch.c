@@ -137,6 +137,10 @@ static void unswitch(Region *region, Inst *branch, Outcome **outcomes) {
   Inst *choice = builder_insert(&b, inst_clone(m, branch, NULL));
   for (uint32_t i = 0; i < count; i++)
     inst_set_arg(m, choice, successor_operand(choice, i), &outcomes[i]->preheader->inst);
+  /* The loop may never have come to the choice, and a branch on poison is undefined behaviour. */
+  b = builder_before(m, block_merge(entry) ? block_merge(entry) : choice);
+  if (m->may_hold_poison)
+    inst_set_arg(m, choice, 0, EMIT(&b, OpFreezeKHR, inst_arg(choice, 0)->type, choice->operands[0]));
   map_clear(region->copies);
   assume(region, branch, outcomes[0]);
 }

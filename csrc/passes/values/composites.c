@@ -219,7 +219,7 @@ static Inst *fold_insert(Module *m, Inst *insert) {
   if (!depth) return object->type == insert->type ? object : NULL;
   bool puts_back = object->op == OpCompositeExtract && object->count == depth + 1 &&
                    operands_equal(object->operands, insert->operands + 1, depth + 1);
-  if (puts_back || is_undef(object)) return base;
+  if (puts_back || is_any_value(m, object)) return base;
   bool overwrites = base->op == OpCompositeInsert && base->count >= insert->count &&
                     operands_equal(base->operands + 2, insert->operands + 2, depth);
   if (!overwrites) return insert->type->op == OpTypeVector ? fold_gather(m, insert) : rebuild(m, insert);

@@ -8,14 +8,14 @@ Inst *emit_instead(Module *m, Inst *old, Opcode op, const Operand *operands, uin
   return inst;
 }
 
-static Inst *fold_select(Inst *select) {
+static Inst *fold_select(const Module *m, Inst *select) {
   Inst *if_true = inst_arg(select, 1);
   Inst *if_false = inst_arg(select, 2);
   uint64_t condition;
   Inst *value = NULL;
   if (constant_splat_bits(inst_arg(select, 0), &condition)) value = condition ? if_true : if_false;
-  else if (if_true == if_false || is_undef(if_false) || is_undef(inst_arg(select, 0))) value = if_true;
-  else if (is_undef(if_true)) value = if_false;
+  else if (if_true == if_false || is_any_value(m, if_false) || is_undef(inst_arg(select, 0))) value = if_true;
+  else if (is_any_value(m, if_true)) value = if_false;
   return value && value->type == select->type ? value : NULL;
 }
 
@@ -71,7 +71,7 @@ Inst *fold_plumbing(Module *m, Inst *inst) {
   case OpBitcast:
     return inst_arg(inst, 0)->type == inst->type && inst_arg(inst, 0)->op != OpSampledImage ? inst_arg(inst, 0) : NULL;
   case OpCopyLogical: return fold_logical_copy(m, inst);
-  case OpSelect: return fold_select(inst);
+  case OpSelect: return fold_select(m, inst);
   case OpUndef: return make_undef(m, inst->type);
   case OpImage: {
     const Inst *sampled = inst_arg(inst, 0);

@@ -90,7 +90,7 @@ static Inst *fold_phi(Simplifier *s, Inst *phi) {
     Inst *input = phi_value(phi, i);
     if (input == phi || input == sole || !is_reachable(phi_block(phi, i))) continue;
     if (s->dead_blocks && is_dead_edge(s, phi_block(phi, i), block)) continue;
-    if (is_undef(input) && !input->parent) {
+    if (is_any_value(s->m, input) && !input->parent) {
       undefined = input;
     } else if (sole) {
       sole = block->flow->loop && block->flow->loop->header == block ? sole_web_input(phi) : NULL;
@@ -125,7 +125,8 @@ static Inst *fold(Simplifier *s, Inst *inst) {
 }
 
 static void drop_if_pointless(Simplifier *s, Inst *store) {
-  if (s->work & WORK_FOLD && is_undef(inst_arg(store, 1)) && is_plain_access(s->m, store)) remove_unused(s, store);
+  if (s->work & WORK_FOLD && is_any_value(s->m, inst_arg(store, 1)) && is_plain_access(s->m, store))
+    remove_unused(s, store);
 }
 
 /* Drops a DebugValue or DebugDeclare that repeats the last word on its source variable in this block. */

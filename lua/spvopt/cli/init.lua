@@ -93,8 +93,9 @@ end
 ---@param m spvopt.Module
 ---@param output string
 ---@param log fun(text: string) Takes what is meant for standard error.
+---@param before_writing? fun()
 ---@return integer bytes The size of the output.
-function M.process(command, plan, m, output, log)
+function M.process(command, plan, m, output, log, before_writing)
   local name = m.path == "-" and "standard input" or m.path
   local ok, text = pcall(transform, command, plan, m, log)
   local open, warnings = pcall(m.warnings, m)
@@ -102,6 +103,7 @@ function M.process(command, plan, m, output, log)
     log(("warning: %s: %s\n"):format(name, warning))
   end
   if not ok then fail("%s: %s", name, tostring(text)) end
+  if before_writing then before_writing() end
   return text and core.write_file(output, text) or m:save(output)
 end
 
@@ -137,8 +139,12 @@ local function run(words)
   if not output and (input == "-" or kind == "other") then fail "name an input file, or for a stream give -o" end
   output = output or M.default_output(command, input)
   if command.depfile and output == "-" then fail "--depfile needs a file after -o" end
-  local bytes = M.process(command, plan, core.functions.load(input, plan.options), output, log)
-  if command.depfile then require("spvopt.cli.depfile").write(command.depfile, { output }, command.files, { input }) end
+  -- A new output beside an old depfile would pass for up to date.
+  local bytes = M.process(command, plan, core.functions.load(input, plan.options), output, log, function()
+    if command.depfile then
+      require("spvopt.cli.depfile").write(command.depfile, { output }, command.files, { input })
+    end
+  end)
   if not command.output then log(("wrote %s: %d bytes, from %d\n"):format(output, bytes, size or 0)) end
   return true
 end
