@@ -68,7 +68,8 @@ static void enter_header(Structure *s, const Block *header) {
   REQUIRE(v, merge, target != merge_of(header), "the merge block cannot be the continue target");
   REQUIRE(v, merge, target == header || parent_of(target) == header,
           "the header does not dominate its continue target");
-  facts_of(s, target)->announced = true;
+  /* To a branch into the loop, a header is no continue target. */
+  facts_of(s, target)->announced |= target != header;
 }
 
 static void verify_back_edge(Structure *s, const Block *from, const Block *header) {
@@ -125,6 +126,7 @@ static void verify_branch(Structure *s, const Block *block) {
   const Inst *branch = block->body.last;
   uint32_t count = successor_count(block);
   REQUIRE(v, branch, count || !facts_of(s, block)->inside.must_not_leave, "it cannot stand in a continue construct");
+  if (loop_merge(block)) announce(s, continue_of(block));
   uint32_t unannounced = 0;
   for (uint32_t i = 0; i < count; i++) {
     const Block *target = successor(block, i);

@@ -220,6 +220,8 @@ describe("the verifier", function()
     it("wants selections declared and nested", function()
       local arms = "\n %a = OpLabel \n OpBranch %b \n %b = OpLabel \n OpReturnValue %x"
       refused("needs an OpSelectionMerge", "OpBranchConditional %again %a %b" .. arms)
+      refused("needs an OpSelectionMerge", [[OpBranchConditional %again %side %loop  %side = OpLabel  OpBranch %loop
+          %loop = OpLabel  OpLoopMerge %a %loop None  OpBranchConditional %again %a %loop]] .. arms)
       refused("leaves a construct", [[OpSelectionMerge %b None  OpBranchConditional %again %inner %b
           %inner = OpLabel  OpSelectionMerge %a None  OpBranchConditional %again %a %b]] .. arms)
     end)

@@ -245,3 +245,32 @@ describe("vector_dce", function()
 
   it("keeps one that is", function() assert.is_false(reading("1"):vector_dce()) end)
 end)
+
+describe("a lane that dead code extracts from a constant", function()
+  it("becomes no operand of a constant", function()
+    local m = support.func(
+      [[      OpBranch %head
+      %head = OpLabel
+         %v = OpPhi %v2int %v2int_1 %entry %same %latch
+              OpLoopMerge %end %latch None
+              OpBranch %test
+      %test = OpLabel
+              OpSelectionMerge %join None
+              OpBranchConditional %false %dead %join
+      %dead = OpLabel
+      %lane = OpCompositeExtract %int %v2int_2 0
+     %mixed = OpCompositeInsert %v2int %lane %v 1
+              OpReturnValue %mixed
+      %join = OpLabel
+              OpBranch %latch
+     %latch = OpLabel
+      %same = OpIAdd %v2int %v %null_v2int
+              OpBranchConditional %again %head %end
+       %end = OpLabel
+              OpReturnValue %same]],
+      { returns = "%v2int" }
+    )
+    m:simplify()
+    assert.valid_with(m, { has = "OpReturnValue %v2int_1" })
+  end)
+end)

@@ -161,14 +161,15 @@ static Inst *way_condition(Builder *b, const Inst *branch, uint32_t i) {
 static void select_phi_inputs(Builder *b, Block *block, Block *join, const Way *ways, uint32_t count) {
   const Inst *branch = block->body.last;
   uint32_t otherwise = branch->op == OpBranchConditional;
-  Chooser choosers[MAX_WAYS] = {{0}};
+  Chooser choosers[MAX_WAYS];
+  for (uint32_t i = 0; i < count; i++) choosers[i] = (Chooser){b};
   for_each_phi(phi, join) {
     Inst *fallback = phi_input(phi, ways[otherwise].source), *value = fallback;
     for (uint32_t i = 0; i < count; i++) {
       Inst *input = phi_input(phi, ways[i].source);
       if (input == fallback) continue;
-      if (!choosers[i].builder && needs_select(b->module, input, value))
-        choosers[i] = (Chooser){b, way_condition(b, branch, i)};
+      if (!choosers[i].condition && needs_select(b->module, input, value))
+        choosers[i].condition = way_condition(b, branch, i);
       value = choose(&choosers[i], phi, input, value);
     }
     set_phi_input(b->module, phi, block, value);

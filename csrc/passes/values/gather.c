@@ -59,7 +59,8 @@ static Lane find_lane(Inst *vector, uint32_t index, uint32_t depth) {
 
 static Inst *lane_scalar(const Gather *g, const Lane *lane) {
   if (is_undefined(lane)) return make_undef(g->m, type_scalar(g->inst->type));
-  return lane->scalar ? lane->scalar : constant_member(g->m, lane->vector, lane->index);
+  /* An extract from a constant may not have been folded yet. */
+  return lane->vector && is_constant(lane->vector) ? constant_member(g->m, lane->vector, lane->index) : lane->scalar;
 }
 
 /* The vector that has the most lanes already in place, and how many are not. */
