@@ -1,6 +1,6 @@
 # make fuzz [FUZZ_SECONDS=1200] [FUZZ_TARGETS="reader ..."] [FUZZ_SEEDS=folder/of/modules]; it needs clang.
 FUZZ_SECONDS ?= 1200
-FUZZ_TARGETS ?= reader assembler rules types optimizer allocations
+FUZZ_TARGETS ?= reader assembler rules types optimizer allocations meaning
 FUZZ_CFLAGS = -O1 -g1 -DSEPARATE_ALLOCATIONS -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp $(SANITIZERS)
 FUZZ_OBJECTS = $(BUILD)/fuzz/harness.o $(BUILD)/fuzz/mutator.o
 
