@@ -56,7 +56,7 @@ bool run_pass(Module *m, const Pass *pass, PassCall *call) {
   m->errors.subject = NULL;
   m->pass_epoch++;
   module_recycle(m);
-  bool keeps_quiet = pass->on_function || pass->work;
+  bool keeps_quiet = pass->on_function || pass->work || m->edits == before;
   m->quiet_key = keeps_quiet ? hash_mix(options_key(m, call), m->edits) : 0;
   return m->edits != before;
 }

@@ -8,7 +8,7 @@ enum { MAX_ROUNDS = 4 };
 /* A call has a price at run time, so it must save this many instructions. */
 enum { MIN_GAIN = 2 };
 /* Another round follows only one that saved this share of the code. */
-enum { WORTHWHILE_SHARE = 50 };
+enum { WORTHWHILE_SHARE = 16 };
 
 static bool comes_first(const Repeat *a, const Repeat *b) {
   if (a->gain != b->gain) return a->gain > b->gain;

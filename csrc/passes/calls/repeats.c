@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#include "support/bits.h"
+
 /* Tokens that the search may look at, for each of the sequence's. */
 enum { BUDGET_PER_TOKEN = 48 };
 
@@ -179,13 +181,30 @@ static void lengthen(Search *search, Party party) {
   if (party.count > 2) part_ways(search, party.members, party.count, party.length);
 }
 
+/* The hashes that may belong to several statements, as bits below `size`. Most belong to one, which needs no key. */
+static const uint64_t *shared_hashes(const Sequence *sequence, uint32_t size) {
+  uint64_t *once = bitset_new(sequence->scratch, size), *twice = bitset_new(sequence->scratch, size);
+  for (uint32_t at = 0; at < sequence->tokens.count; at++) {
+    const Token *token = &sequence->tokens.items[at];
+    uint32_t bit = (uint32_t)(token->hash >> 32) & (size - 1);
+    if (token->span) bitset_add(bitset_has(once, bit) ? twice : once, bit);
+  }
+  return twice;
+}
+
 void find_repeats(const Sequence *sequence, RepeatVec *out) {
   Search search = {sequence, out, .inputs = map_new(sequence->scratch)};
   search.budget = (int64_t)BUDGET_PER_TOKEN * sequence->tokens.count;
   Member *members = NEW(sequence->scratch, Member, sequence->tokens.count);
   uint32_t count = 0;
-  for (uint32_t at = 0; at < sequence->tokens.count && search.budget > 0; at++)
-    if (sequence->tokens.items[at].span) members[count++] = (Member){statement_key(&search, at, 0), at};
+  uint32_t size = 64;
+  while (size / 8 < sequence->tokens.count && size < 1U << 30) size *= 2;
+  const uint64_t *shared = shared_hashes(sequence, size);
+  for (uint32_t at = 0; at < sequence->tokens.count && search.budget > 0; at++) {
+    const Token *token = &sequence->tokens.items[at];
+    if (token->span && bitset_has(shared, (uint32_t)(token->hash >> 32) & (size - 1)))
+      members[count++] = (Member){statement_key(&search, at, 0), at};
+  }
   search.budget = (int64_t)BUDGET_PER_TOKEN * sequence->tokens.count;
   if (count) part_ways(&search, members, count, 0);
   while (search.parties.count && search.budget > 0) lengthen(&search, vec_pop(&search.parties));

@@ -4,11 +4,16 @@ local round = require "spvopt.pipelines.round"
 local spv = require "spvopt"
 local steps = require "spvopt.steps"
 
+-- In a large module, a round is repeated only for what it may have opened up between functions.
+local function pays(left, by_calls, by_round)
+  return by_calls + by_round >= left * 0.02 and (left < 1500 or by_calls >= left * 0.02)
+end
+
 local thorough = steps.compile({
   "--fold-spec-const-op-composite --unify-const --drop-blanket-hints --eliminate-dead-functions",
   -- Tidy functions show which arguments and results matter, and which are now small enough to inline. The inliner comes
   -- last, so that it sees what a call really costs.
-  spv.fixpoint({ "--pass-by-value --trim-signatures --merge-functions --inline", round }, { rounds = 4, gain = 0.02 }),
+  spv.fixpoint({ "--pass-by-value --trim-signatures --merge-functions --inline", round }, { rounds = 4, gain = pays }),
   "--vector-dce --vectorize --simplify --eliminate-dead-code",
   -- Last, as a value that has become a parameter is closed to the other passes.
   "--narrow-indices --rotate-loops --outline --respell-for-llvm",
