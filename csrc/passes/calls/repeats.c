@@ -55,7 +55,8 @@ static uint64_t statement_key(Search *search, uint32_t start, uint32_t length) {
   if (!token->span) return 0;
   uint64_t key = token->hash;
   for (const Leaf *leaf = first_leaf(sequence, at), *end = first_leaf(sequence, at + token->span); leaf < end; leaf++)
-    key = hash_mix(key, is_input(leaf, start) ? NOWHERE : leaf->at - start);
+    key =
+        hash_mix(key, MIN(leaf->at - start, INT32_MAX)); /* Inputs wrap around, and so count alike without a branch. */
   search->budget -= token->span;
   return key | 1;
 }
