@@ -1,57 +1,13 @@
 -- Modules that strain an optimizer in one way each, as assembly of any size.
+local assembly = require "assembly"
 
----`pattern` for each number from 1 to `count`, or down from it, with that in place of each # and the next for each @.
-local function repeated(count, pattern, downwards)
-  local lines = {}
-  for i = 1, count do
-    local number = downwards and count + 1 - i or i
-    lines[i] = pattern:gsub("#", number):gsub("@", number + 1)
-  end
-  return table.concat(lines, "\n") .. "\n"
-end
-
-local FRAME = [[
-OpCapability Shader
-$imports
-OpMemoryModel Logical GLSL450
-OpEntryPoint GLCompute %main "main"
-$entries
-OpExecutionMode %main LocalSize 1 1 1
-$notes
-OpDecorate %block Block
-OpMemberDecorate %block 0 Offset 0
-OpDecorate %buffer DescriptorSet 0
-OpDecorate %buffer Binding 0
-%void = OpTypeVoid
-%bool = OpTypeBool
-%uint = OpTypeInt 32 0
-%zero = OpConstant %uint 0
-%one = OpConstant %uint 1
-%action = OpTypeFunction %void
-%step = OpTypeFunction %uint %uint
-%block = OpTypeStruct %uint
-%block_pointer = OpTypePointer StorageBuffer %block
-%pointer = OpTypePointer StorageBuffer %uint
-%local = OpTypePointer Function %uint
-%buffer = OpVariable %block_pointer StorageBuffer
-$globals
-$functions
-%main = OpFunction %void None %action
-%entry = OpLabel
-$locals
-%shared = OpAccessChain %pointer %buffer %zero
-%x1 = OpLoad %uint %shared
-$body
-OpStore %shared $result
-OpReturn
-OpFunctionEnd
-]]
+local repeated = assembly.repeated
 
 ---A compute shader that reads %x1 from a buffer and stores `result` there. It has the constants %c1 to %c`n`.
 local function shader(n, parts)
   parts.globals = repeated(n, "%c# = OpConstant %uint @") .. (parts.globals or "")
-  parts.result = parts.result or ("%x" .. (n + 1))
-  return "; Version: 1.3\n" .. FRAME:gsub("%$(%a+)", function(name) return parts[name] or "" end)
+  parts.input, parts.result = "%x1", parts.result or ("%x" .. (n + 1))
+  return assembly.shader(parts)
 end
 
 local function debug_information(n)

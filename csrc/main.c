@@ -1,7 +1,7 @@
 /* The command: starts Lua and hands the arguments to lua/spvopt/cli. */
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "lua/command/command.h"
 
@@ -38,6 +38,6 @@ int main(int argc, char **argv) {
 #else
   /* The system frees everything faster than Lua and the C library would. */
   fflush(NULL);
-  _Exit(!succeeded);
+  _exit(!succeeded);
 #endif
 }

@@ -1,4 +1,5 @@
 -- What docs/limits.md promises, with the command held to 2 GB, a small stack, and too little time to be quadratic.
+local assembly = require "bench.assembly"
 local spv = require "spvopt"
 local support = require "spec.support"
 
@@ -21,51 +22,12 @@ local function optimized(flags, input)
   return spv.parse(result.out), result.err
 end
 
--- `pattern` for each number from 1 to `count`, with that in place of each # and the next in place of each @.
-local function repeated(count, pattern)
-  local lines = {}
-  for i = 1, count do
-    lines[i] = pattern:gsub("#", i):gsub("@", i + 1)
-  end
-  return table.concat(lines, "\n") .. "\n"
-end
+local repeated = assembly.repeated
 
 -- A compute shader that has read %x from a buffer, and stores %r there.
 local function shader(parts)
-  return ([[
-    OpCapability Shader
-    OpMemoryModel Logical GLSL450
-    OpEntryPoint GLCompute %main "main" %buffer
-    OpExecutionMode %main LocalSize 1 1 1
-    OpDecorate %block Block
-    OpMemberDecorate %block 0 Offset 0
-    OpDecorate %buffer DescriptorSet 0
-    OpDecorate %buffer Binding 0
-    %void = OpTypeVoid
-    %bool = OpTypeBool
-    %uint = OpTypeInt 32 0
-    %zero = OpConstant %uint 0
-    %one = OpConstant %uint 1
-    %main_type = OpTypeFunction %void
-    %step_type = OpTypeFunction %uint %uint
-    %block = OpTypeStruct %uint
-    %block_pointer = OpTypePointer StorageBuffer %block
-    %pointer = OpTypePointer StorageBuffer %uint
-    %buffer = OpVariable %block_pointer StorageBuffer
-    $globals
-    $functions
-    %main = OpFunction %void None %main_type
-    %entry = OpLabel
-    $locals
-    %shared = OpAccessChain %pointer %buffer %zero
-    %x = OpLoad %uint %shared
-    $body
-    OpStore %shared %r
-    OpReturn
-    OpFunctionEnd]]):gsub(
-    "%$(%a+)",
-    function(name) return parts[name] or name == "body" and "%r = OpIAdd %uint %x %one" or "" end
-  )
+  parts.input, parts.result, parts.body = "%x", "%r", parts.body or "%r = OpIAdd %uint %x %one"
+  return assembly.shader(parts)
 end
 
 local function with_bound(bound)
@@ -78,8 +40,8 @@ local function nested_types(depth)
     shader {
       globals = "%t1 = OpTypeStruct %uint\n"
         .. repeated(depth - 2, "%t@ = OpTypeArray %t# %one")
-        .. ("%%local = OpTypePointer Function %%t%d %%inner = OpTypePointer Function %%uint"):format(depth - 1),
-      locals = "%v = OpVariable %local Function",
+        .. ("%%whole = OpTypePointer Function %%t%d %%inner = OpTypePointer Function %%uint"):format(depth - 1),
+      locals = "%v = OpVariable %whole Function",
       body = ("%%p = OpAccessChain %%inner %%v %s OpStore %%p %%x"):format(("%zero "):rep(depth - 1))
         .. (" %%all = OpLoad %%t%d %%v %%r = OpCompositeExtract %%uint %%all %s"):format(
           depth - 1,
@@ -100,7 +62,7 @@ local function nested_ifs(depth)
 end
 
 local function calls(count, body)
-  local head = "%f# = OpFunction %uint None %step_type %a# = OpFunctionParameter %uint %l# = OpLabel "
+  local head = "%f# = OpFunction %uint None %step %a# = OpFunctionParameter %uint %l# = OpLabel "
   local last = (head .. "%r# = OpIMul %uint %a# %a# OpReturnValue %r# OpFunctionEnd"):gsub("#", count + 1)
   return (
     shader {
@@ -148,8 +110,8 @@ describe("limits", function()
     local input = shader {
       globals = "%t1 = OpTypeStruct %uint "
         .. repeated(60, "%t@ = OpTypeStruct %t# %t#")
-        .. "%local = OpTypePointer Function %t61",
-      locals = "%v = OpVariable %local Function",
+        .. "%whole = OpTypePointer Function %t61",
+      locals = "%v = OpVariable %whole Function",
       body = "%all = OpLoad %t61 %v %r = OpCompositeExtract %uint %all " .. ("0 "):rep(61),
     }
     assert.is_true(support.count(optimized("--scalar-replacement -O", input), "OpVariable") <= 2)
@@ -170,8 +132,8 @@ describe("limits", function()
       it("a local array of 2^30 elements", function()
         local input = shader {
           globals = [[%length = OpConstant %uint 1073741824 %array = OpTypeArray %uint %length
-            %local = OpTypePointer Function %array %inner = OpTypePointer Function %uint %none = OpConstantNull %array]],
-          locals = "%v = OpVariable %local Function %none %w = OpVariable %local Function",
+            %whole = OpTypePointer Function %array %inner = OpTypePointer Function %uint %none = OpConstantNull %array]],
+          locals = "%v = OpVariable %whole Function %none %w = OpVariable %whole Function",
           body = [[%p = OpAccessChain %inner %v %one OpStore %p %x OpCopyMemory %w %v
             %q = OpAccessChain %inner %w %x %r = OpLoad %uint %q]],
         }

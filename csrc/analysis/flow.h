@@ -10,8 +10,6 @@
 
 typedef struct Loop Loop;
 
-enum { LARGE_FLOW = 1024 };
-
 /* A place in a dominator tree. A block that the tree does not reach has `enter` 0, and dominates nothing. */
 typedef struct Dominance {
   Block *parent;
@@ -58,6 +56,7 @@ const Flow *require_flow(Module *m, Function *fn);
 /* Item `i` of Flow.order or Flow.preorder, for a walk that goes by `step`. In a large function each block and its code
  * would be a wait for memory, so this asks for those that come a little later. */
 static inline Block *walk_to(const BlockVec *blocks, uint32_t i, int step) {
+  enum { LARGE_FLOW = 1024 };
   uint32_t stride = 3 * (uint32_t)step;
   if (blocks->count > LARGE_FLOW && i + 4 * stride < blocks->count) {
     const InstList *body = &blocks->items[i + 2 * stride]->body;

@@ -10,13 +10,12 @@
 #include <malloc.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20, RESERVED = 256 << 20, USUAL_PAD = 128 << 10 };
-enum { SMALL_PAGES = 384 << 10 };
+enum { HUGE_PAGE = 2 << 20, RESERVED = 256 << 20, USUAL_PAD = 128 << 10, SMALL_PAGES = 384 << 10 };
+
 enum { MAPPED_ALONE = 512 << 10 }; /* Vectors this large grow in place, and leave no holes. */
 
-/* Reserves address space for the heap at once, and never gives any back.
- * A huge page costs what 100 small ones do, so the heap is placed to reach one just past what a small module needs.
- * All of it is only advice. */
+/* Reserves address space for the heap at once, and never gives any back. A huge page costs what 100 small ones do, so
+ * the heap is placed to reach one just past what a small module needs. All of it is only advice. */
 void prepare_heap(void) {
   mallopt(M_MMAP_THRESHOLD, MAPPED_ALONE);
   mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
@@ -103,8 +102,7 @@ static void free_heap(Heap *heap) {
 lua_State *new_state(void) {
   Heap *heap = calloc(1, sizeof *heap);
   lua_State *L = heap ? lua_newstate(allocate, heap) : NULL;
-  /* A step adds to the debt that starts a cycle. The manual is silent on negative ones, so only speed relies on this.
-   */
+  /* A negative step puts the first cycle off. The manual is silent on that, so only speed relies on it. */
   if (L) lua_gc(L, LUA_GCSTEP, -KILOBYTES_BEFORE_COLLECTING);
   else if (heap) free_heap(heap);
   return L;
