@@ -178,6 +178,12 @@ static int core_leave_out(lua_State *L) {
   return 0;
 }
 
+/* start_afresh(m): no function is skipped for what earlier passes found, since they may have had other rules. */
+static int core_start_afresh(lua_State *L) {
+  check_module(L, 1)->quiet_key = 0;
+  return 0;
+}
+
 /* blame(m, name): later edits are those of the named step, unless an earlier one has already broken the module. */
 static int core_blame(lua_State *L) {
   Module *m = check_idle_module(L, 1);
@@ -219,6 +225,7 @@ static const luaL_Reg internals[] = {
     {"plain_rows", core_plain_rows},
     {"require_valid", core_require_valid},
     {"run_pass", core_run_pass},
+    {"start_afresh", core_start_afresh},
     {0},
 };
 

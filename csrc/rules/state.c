@@ -48,6 +48,7 @@ const char *builtin_rule_name(uint32_t i) {
 
 bool skip_rule(Module *m, const char *name, bool skip) {
   RuleState *state = state_of(m);
+  m->quiet_key = 0;
   uint32_t kept = 0;
   for (uint32_t i = 0; i < state->skipped.count; i++)
     if (strcmp(state->skipped.items[i], name) != 0) state->skipped.items[kept++] = state->skipped.items[i];

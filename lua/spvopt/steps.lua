@@ -179,6 +179,7 @@ local function run_preset(node, m, outer)
   local scope <close> = M.enter(m, inner, plan.options)
   local last, _, size = exhausted[m], core.code_counts(m)
   if last and last.edits == edits(m) and require("spvopt.steps.without").repeats(last, m, node, scope) then return end
+  core.start_afresh(m)
   run_list(plan, m, scope)
   if select(2, core.code_counts(m)) < size then return end
   exhausted[m] =

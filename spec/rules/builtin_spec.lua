@@ -63,6 +63,9 @@ describe("the built-in rules", function()
     assert.valid_with(m, { has = "OpIAdd" })
     m:run "-O"
     assert.valid_with(m, { lacks = "OpIAdd" })
+    m = support.func "%r = OpIAdd %int %x %int_0 \n OpReturnValue %r"
+    m:run(spv.preset("O", { without = "integer-identity" }))
+    assert.is_true(m:simplify())
   end)
 
   it("share a worklist with a user's rules", function()
