@@ -5,9 +5,8 @@
 enum { MAX_FLOATING_TREE = 12, MAX_TOKEN_OPERANDS = 1024, MAX_UNSTRUCTURED_BLOCKS = 64, MAX_CONTEXT_DISTANCE = 32 };
 
 static bool can_cross_call(Module *m, const Inst *value) {
-  Inst *type = value->type;
   if (is_bound_to_chain(m, value)) return false;
-  return type_width(type) == 32 || (type_allows(m, type, ROLE_PHI) && type_allows(m, type, ROLE_UNDEF));
+  return type_allows(m, value->type, ROLE_PHI) && type_allows(m, value->type, ROLE_UNDEF);
 }
 
 static bool is_passable_pointer(const Inst *value) {

@@ -161,8 +161,10 @@ static Inst *best_form(const Gather *g) {
   const Lane *any = NULL;
   bool all_known = true;
   for (uint32_t i = 0; i < g->count; i++) {
-    if (is_undefined(&g->lanes[i]) && g->m->may_hold_poison) return NULL; /* See is_any_value. */
-    if (is_undefined(&g->lanes[i])) continue;
+    if (is_undefined(&g->lanes[i])) {
+      if (g->m->may_hold_poison) return NULL; /* See is_any_value. */
+      continue;
+    }
     any = &g->lanes[i];
     all_known = all_known && is_known(any);
   }
